@@ -1,0 +1,122 @@
+"""Reading and editing parsed YAML whose shape nobody has vouched for.
+
+The readers answer "nothing" for a field of the wrong shape, and leave it to the `schema` check to say so.
+The editors refuse such a field, since writing over it would lose what the user had there.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from render.errors import RenderError
+
+Map = dict[str, Any]
+FieldPath = tuple[str | int, ...]
+
+
+def dig(node: Any, *path: str | int) -> Any:
+    """The value at `path`, or None."""
+    for step in path:
+        if isinstance(node, dict):
+            node = node.get(step)
+        elif isinstance(node, list) and isinstance(step, int) and step < len(node):
+            node = node[step]
+        else:
+            return None
+    return node
+
+
+def mapping(node: Any, *path: str | int) -> Map:
+    found = dig(node, *path)
+    return found if isinstance(found, dict) else {}
+
+
+def sequence(node: Any, *path: str | int) -> list[Any]:
+    found = dig(node, *path)
+    return found if isinstance(found, list) else []
+
+
+def string(node: Any, *path: str | int) -> str:
+    found = dig(node, *path)
+    return found if isinstance(found, str) else ""
+
+
+def strings(node: Any, *path: str | int) -> list[str]:
+    return [item for item in sequence(node, *path) if isinstance(item, str)]
+
+
+def maps(node: Any, *path: str | int) -> list[Map]:
+    return [item for item in sequence(node, *path) if isinstance(item, dict)]
+
+
+def numbered(node: Any, *path: str | int) -> list[tuple[int, Map]]:
+    """Like `maps`, with each item's index."""
+    return [(index, item) for index, item in enumerate(sequence(node, *path)) if isinstance(item, dict)]
+
+
+def ensure_map(node: Map, *path: str) -> Map:
+    """The map at `path`, created where it is absent or null."""
+    for key in path:
+        node = _ensure(node, key, {})
+    return node
+
+
+def ensure_list(node: Map, key: str) -> list[Any]:
+    """The list under `key`, created where it is absent or null."""
+    found: list[Any] = _ensure(node, key, [])
+    return found
+
+
+def _ensure(node: Map, key: str, empty: Any) -> Any:
+    found = node.get(key)
+    if found is None:
+        found = node[key] = empty
+    elif not isinstance(found, type(empty)):
+        raise RenderError(f"`{key}` is {describe(found)}", f"make it {describe(empty)}")
+    return found
+
+
+def describe(value: Any) -> str:
+    """A value's type in YAML's words. Never the value itself, which may be a secret."""
+    for kind, words in _TYPE_NAMES:
+        if isinstance(value, kind):
+            return words
+    return "null" if value is None else f"a {type(value).__name__}"
+
+
+_TYPE_NAMES = (
+    (dict, "a map"),
+    (list, "a list"),
+    (str, "a string"),
+    (bool, "a boolean"),
+    (int, "an integer"),
+    (float, "a number"),
+)
+
+
+def format_path(path: FieldPath) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+
+
+def clone(node: Any) -> Any:
+    """A deep copy that shares no map or list with the original, nor within itself."""
+    if isinstance(node, dict):
+        return {key: clone(value) for key, value in node.items()}
+    if isinstance(node, list):
+        return [clone(item) for item in node]
+    return node
+
+
+def same(left: Any, right: Any) -> bool:
+    """Equality as Kubernetes sees it: unlike in Python, `true` is not `1`."""
+    if isinstance(left, dict):
+        return (
+            isinstance(right, dict)
+            and left.keys() == right.keys()
+            and all(same(value, right[key]) for key, value in left.items())
+        )
+    if isinstance(left, list):
+        return isinstance(right, list) and len(left) == len(right) and all(map(same, left, right))
+    if left == right:
+        return isinstance(left, bool) == isinstance(right, bool)
+    return bool(left != left and right != right)  # .nan

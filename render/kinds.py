@@ -1,0 +1,43 @@
+"""What must be known of a kind without its schema: when to apply it, and whether it has a namespace."""
+
+from __future__ import annotations
+
+# Ranks are part of the names of output files. Add kinds, but do not renumber.
+_RANKS = {
+    10: "Namespace",
+    15: "CustomResourceDefinition",
+    20: "PriorityClass RuntimeClass StorageClass IngressClass CSIDriver ResourceQuota LimitRange",
+    25: "ServiceAccount",
+    30: "ClusterRole Role",
+    35: "ClusterRoleBinding RoleBinding",
+    40: "ConfigMap Secret PersistentVolume",
+    45: "PersistentVolumeClaim NetworkPolicy PodDisruptionBudget",
+    50: "Service",
+    60: "Deployment DaemonSet StatefulSet ReplicaSet ReplicationController Pod Job CronJob",
+    # A webhook that is registered before its server runs would reject the objects after it.
+    90: "APIService MutatingWebhookConfiguration ValidatingWebhookConfiguration"
+    " ValidatingAdmissionPolicyBinding MutatingAdmissionPolicyBinding",
+}
+_RANK_OF = {kind: rank for rank, kinds in _RANKS.items() for kind in kinds.split()}
+_OTHER_RANK = 70
+
+CLUSTER_CUSTOM_KINDS = frozenset(
+    {
+        "ClusterIssuer",
+        "ClusterOperator",
+        "GatewayClass",
+        "MachineConfig",
+        "MachineConfigPool",
+        "SecurityContextConstraints",
+        "VolumeSnapshotClass",
+    }
+)
+"""Common cluster-wide kinds whose CRDs come with the cluster rather than with a release."""
+
+
+def is_built_in(group: str) -> bool:
+    return "." not in group or (group.endswith(".k8s.io") and not group.startswith(("gateway.", "snapshot.")))
+
+
+def apply_rank(group: str, kind: str) -> int:
+    return _RANK_OF.get(kind, _OTHER_RANK) if is_built_in(group) else _OTHER_RANK
