@@ -1,0 +1,157 @@
+"""The filters that templates have besides Jinja's own. A new one is a function and a row in FILTERS."""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from jinja2 import Undefined, filters
+
+from render.errors import RenderError
+from render.templating.pieces import Fragment, Indented, Output, Piece, YamlText, check_size, flatten
+from render.yamlio.scalars import as_text, plain
+from render.yamlio.split import load_all
+from render.yamlio.writer import dump
+
+
+def data(value: Any) -> Any:
+    """A value as plain data. An undefined one, at any depth, fails here with its own name."""
+    if isinstance(value, Undefined):
+        value._fail_with_undefined_error()
+    if isinstance(value, dict):
+        return {key: data(item) for key, item in value.items()}
+    if isinstance(value, str | int | float) or value is None:
+        return value
+    if hasattr(value, "__iter__") and not isinstance(value, bytes | set):
+        return [data(item) for item in value]
+    return plain(value)
+
+
+def text(value: Any) -> str:
+    return as_text(data(value))
+
+
+def b64encode(value: Any) -> str:
+    return base64.b64encode(text(value).encode()).decode()
+
+
+def b64decode(value: Any) -> str:
+    try:
+        return base64.b64decode("".join(text(value).split()), validate=True).decode()
+    except ValueError:
+        raise RenderError("`b64decode` was given something other than text in base64", "encode it") from None
+
+
+def sha256(value: Any) -> str:
+    import hashlib
+
+    return hashlib.sha256(text(value).encode()).hexdigest()
+
+
+def to_json(value: Any, indent: int | None = None) -> str:
+    return json.dumps(plain(data(value)), indent=indent, ensure_ascii=False)
+
+
+def to_yaml(value: Any) -> str:
+    return YamlText(dump(plain(data(value))))
+
+
+def from_yaml(value: Any) -> Any:
+    """Parse text. The values inside a macro's or block's output stay values."""
+    output = Output(flatten([value])) if isinstance(value, Fragment) else None
+    documents = load_all(output.text if output else text(value), "<from_yaml>", slots=output)
+    return next((document for document, _ in documents), None)
+
+
+def required(value: Any, message: str = "") -> Any:
+    if isinstance(value, Undefined) or value is None or value == "":
+        name = f"`{value._undefined_name}`" if isinstance(value, Undefined) else "a value"
+        raise RenderError(message or f"{name} is required", "set it in `values` or with --set")
+    return value
+
+
+def shell_quote(value: Any) -> str:
+    import shlex
+
+    return shlex.quote(text(value))
+
+
+def data_url(value: Any) -> str:
+    from render.wiring.ignition import encode
+
+    return encode(text(value))
+
+
+def indent(value: Any, width: int | str = 4, first: bool = False, blank: bool = False) -> str:
+    """Jinja's `indent`, but it moves the author's text and leaves the values inside it alone."""
+    width = len(width) if isinstance(width, str) else width
+    check_size(width * (text(value).count("\n") + 1))
+    pad = " " * width
+    pieces: list[Piece] = [(True, pad, "", 0)] if first else []
+    if not isinstance(value, Fragment):
+        pieces.append((False, Indented(text(value), width), "", 0))
+    else:
+        for literal, content, file, line in flatten([value]):
+            if literal:
+                content = content.replace("\n", "\n" + pad)
+            elif isinstance(content, Indented):
+                content = Indented(content.text, content.column + width)
+            pieces.append((literal, content, file, line))
+        if pieces and pieces[-1][0]:
+            pieces[-1] = (True, re.sub(r"\n +$", "\n", pieces[-1][1]), *pieces[-1][2:])
+    return Fragment.of(pieces, filters.do_indent(text(value), width, first, blank))
+
+
+def nindent(value: Any, width: int) -> str:
+    indented = indent(value, width, first=True)
+    return Fragment.of([(True, "\n", "", 0), indented], "\n" + indented)
+
+
+def trim(value: Any, chars: str | None = None) -> str:
+    """Jinja's `trim`, but a macro's output stays YAML."""
+    if not isinstance(value, Fragment):
+        return text(value).strip(chars)
+    pieces = flatten([value])
+    for end, strip in ((0, str.lstrip), (-1, str.rstrip)):
+        while pieces and isinstance(pieces[end][1], str):
+            literal, content, file, line = pieces[end]
+            kept = strip(content, chars)
+            skipped = content.count("\n") - kept.count("\n") if literal and end == 0 else 0
+            pieces[end] = (literal, kept, file, line + skipped)
+            if kept or not literal:
+                break
+            del pieces[end]
+    return Fragment.of(pieces, value.strip(chars))
+
+
+def join(values: Any, separator: str = "", attribute: str | None = None) -> str:
+    return separator.join(text(item[attribute] if attribute else item) for item in values)
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "b64encode": b64encode,
+    "b64decode": b64decode,
+    "sha256": sha256,
+    "to_json": to_json,
+    "to_yaml": to_yaml,
+    "from_yaml": from_yaml,
+    "required": required,
+    "shell_quote": shell_quote,
+    "data_url": data_url,
+    "indent": indent,
+    "nindent": nindent,
+    "trim": trim,
+    "join": join,
+    "string": text,
+    # The same under the names that Helm's authors have in their fingers.
+    "b64enc": b64encode,
+    "b64dec": b64decode,
+    "sha256sum": sha256,
+    "toJson": to_json,
+    "toYaml": to_yaml,
+    "fromYaml": from_yaml,
+    "quote": text,
+}
