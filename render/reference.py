@@ -1,0 +1,47 @@
+"""Image references: `[registry[:port]/]path[:tag][@digest]`."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_COMPONENT = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*"
+_REFERENCE = re.compile(
+    rf"""(?:(?P<registry>localhost(?::[0-9]+)?
+                | (?:[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+|\[[0-9a-fA-F:]+\])(?::[0-9]+)?
+                | [A-Za-z0-9-]+:[0-9]+)/)?
+        (?P<path>{_COMPONENT}(?:/{_COMPONENT})*)
+        (?::(?P<tag>\w[\w.-]{{0,127}}))?
+        (?:@(?P<digest>[a-z][a-z0-9+._-]*:[0-9a-fA-F]{{32,}}))?""",
+    re.VERBOSE | re.ASCII,
+)
+_DOCKER_HUB = ("", "docker.io", "index.docker.io", "registry-1.docker.io")
+
+
+class Reference(NamedTuple):
+    registry: str
+    path: str
+    tag: str
+    digest: str
+
+    @property
+    def repository(self) -> str:
+        """The full name without a version, so that `nginx` equals `docker.io/library/nginx`."""
+        if self.registry not in _DOCKER_HUB:
+            return f"{self.registry.lower()}/{self.path}"
+        return f"docker.io/{self.path}" if "/" in self.path else f"docker.io/library/{self.path}"
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def version(self) -> str:
+        return (self.tag and f":{self.tag}") + (self.digest and f"@{self.digest}")
+
+
+@lru_cache(maxsize=4096)
+def parse(text: str) -> Reference | None:
+    found = _REFERENCE.fullmatch(text) if len(text) < 600 else None
+    return Reference(*found.groups("")) if found else None

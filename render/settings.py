@@ -1,0 +1,101 @@
+"""Reading a file of settings into typed structs, with errors that name the line and the likely key."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+
+from render.errors import Position, RenderError, suggest
+from render.fields import FieldPath, Map, describe, dig, format_path
+from render.yamlio.scalars import as_text, plain
+from render.yamlio.source import Source
+from render.yamlio.split import load_all
+
+T = TypeVar("T")
+Locate = Callable[[FieldPath], Position | None]
+
+_TYPE_WORDS = {"object": "a map", "array": "a list", "str": "a string", "int": "an integer", "bool": "a boolean", "float": "a number"}
+
+
+class Settings(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
+    """The base of every struct that users write: keys in camelCase, and no unknown ones."""
+
+
+def load(text: str, file: str) -> tuple[Map, Source]:
+    """The one map that a settings file holds."""
+    documents = list(load_all(text, file, settings=True)) or [({}, Source("", file))]
+    data, source = documents[0]
+    if len(documents) > 1:
+        raise RenderError("holds a second document", "merge the two", documents[1][1].position())
+    if not isinstance(data, dict):
+        raise RenderError(f"holds {describe(data)}", "write a map of keys and values", source.position())
+    return data, source
+
+
+def refuse_duplicates(source: Source) -> None:
+    for path, first, again in source.duplicates():
+        raise RenderError(f"`{format_path(path)}` is already set at line {first.line}", "keep one", again)
+
+
+def convert(data: Any, kind: type[T], locate: Locate = lambda path: None) -> T:
+    """`data` as a `kind`. A key that is left empty counts as absent."""
+    try:
+        return msgspec.convert(plain(data), kind)
+    except msgspec.ValidationError as error:
+        problem, _, where = str(error).partition(" - at `")
+    path = tuple(int(index) if index else key for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", where))
+    if "[...]" not in where and path and isinstance(parent := dig(data, *path[:-1]), dict):
+        value, last = parent.get(path[-1]), path[-1]
+        if value is None and last in parent:
+            return convert(_with(data, path[:-1], {k: v for k, v in parent.items() if k != last}), kind, locate)
+        if problem.startswith("Expected `str") and type(value) is not bool and isinstance(value, int | float):
+            return convert(_with(data, path, as_text(value)), kind, locate)
+    raise _explain(problem, path, data, kind, locate)
+
+
+def _with(data: Any, path: FieldPath, value: Any) -> Any:
+    if not path:
+        return value
+    changed = data.copy()
+    changed[path[0]] = _with(data[path[0]], path[1:], value)
+    return changed
+
+
+def _explain(problem: str, path: FieldPath, data: Any, kind: type, locate: Locate) -> RenderError:
+    inside = f" in `{format_path(path)}`" if path else ""
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+        fix = suggest(unknown[1], _choices(kind, path))
+        return RenderError(f"unknown key `{unknown[1]}`{inside}", fix, locate((*path, unknown[1])))
+    if missing := re.fullmatch(r"Object missing required field `(.*)`", problem):
+        return RenderError(f"`{missing[1]}` is missing{inside}", "add it", locate(path))
+    if problem.startswith("Invalid enum value"):
+        value = as_text(dig(data, *path))
+        return RenderError(f"unknown value {value!r}{inside}", suggest(value, _choices(kind, path)), locate(path))
+    words = re.sub(
+        r"`([\w |]+)`",
+        lambda found: " or ".join(_TYPE_WORDS.get(word, word) for word in found[1].split(" | ")),
+        problem.replace(" | null", "").replace("Expected", "expected"),
+    )
+    return RenderError(words + inside, "correct the value", locate(path))
+
+
+def _choices(kind: type, path: FieldPath) -> list[str]:
+    """The keys or the values that `kind` allows at `path`."""
+    from msgspec import inspect
+
+    def allowed(info: Any, path: FieldPath) -> list[str]:
+        if isinstance(info, inspect.UnionType):
+            return [word for member in info.types for word in allowed(member, path)]
+        if isinstance(info, inspect.ListType):
+            return allowed(info.item_type, path[1:])
+        if isinstance(info, inspect.DictType):
+            return allowed(info.value_type, path)
+        if isinstance(info, inspect.StructType):
+            fields = {field.encode_name: field.type for field in info.fields}
+            return allowed(fields.get(str(path[0])), path[1:]) if path else list(fields)
+        return [str(value) for value in info.values] if isinstance(info, inspect.LiteralType) else []
+
+    return allowed(inspect.type_info(kind), path)
