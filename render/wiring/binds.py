@@ -1,0 +1,132 @@
+"""Recognising, from the names of its options, where an app listens."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from render.wiring.options import POD_IP, Option
+
+Scope = Literal["any", "loopback", "address", "unknown"]
+
+# An option's name is a purpose and a part, in either order, perhaps with a verb and a prefix:
+# `metrics-bind-address`, `listen-metrics-addr`, `telemetry-port`, `MYAPP_METRICS_HOST`.
+_PARTS = {"addr": "address", "address": "address", "endpoint": "address", "host": "address", "ip": "address", "port": "port"}
+_VERBS = {"bind", "binding", "listen", "listening", "serve", "serving"}
+_METRICS = {"metrics", "metric", "telemetry", "diagnostics", "monitoring", "exporter"}
+_METRICS_WITH_VERB = {"web", "prometheus", "prom"}  # Without a verb, these name a server to call.
+_SERVED = {"health", "healthz", "healthcheck", "probe", "readiness", "liveness", "pprof", "profiler", "debug", "status"}
+_MAIN = {"http", "https", "secure", "insecure", "server", "grpc"}
+_REMOTE = {"otlp", "otel", "statsd", "push", "pushgateway", "remote", "collector", "upstream", "target", "advertise", "datadog", "kubelet", "service"}
+
+_ADDRESS = re.compile(r"(?:\[([^\]]*)\]|([^:/\s]*)):([0-9]{1,5})")
+_HOST = re.compile(r"\[?([0-9a-fA-F:]*:[0-9a-fA-F:]*|[^:/\s]*?)\]?")
+
+
+class Role(NamedTuple):
+    purpose: str
+    """What pairs a host option with its port option: `telemetry`, or nothing for the app's main port."""
+    part: str
+    metrics: bool
+    certain: bool
+    """The name alone shows that the app listens there, rather than connects to it."""
+
+
+class Bind(Struct):
+    """One socket that the options describe. The host or the port may be left to the app's default."""
+
+    role: Role
+    host: str | None
+    port: int | None
+    host_option: Option | None
+    port_option: Option | None
+
+    def __str__(self) -> str:
+        options = (self.host_option, self.port_option if self.port_option is not self.host_option else None)
+        return " ".join(str(option) for option in options if option)
+
+    @property
+    def option(self) -> Option:
+        option = self.host_option or self.port_option
+        assert option
+        return option
+
+
+@lru_cache(maxsize=4096)
+def role_of(key: str) -> Role | None:
+    words = key.split("-")
+    verb = not _VERBS.isdisjoint(words)
+    part = _PARTS.get(words[-1], "address" if words[-1] in _VERBS else None)
+    if part is None or not _REMOTE.isdisjoint(words):
+        return None
+    purpose = [word for word in words if word not in _VERBS and word not in _PARTS and word not in _MAIN]
+    last = purpose[-1] if purpose else ""
+    metrics = last in _METRICS or (verb and last in _METRICS_WITH_VERB) or key == "prometheus-port"
+    certain = verb or metrics or last in _SERVED or key in ("http-endpoint", "port", "secure-port", "webhook-port")
+    return Role("-".join(purpose), part, metrics, certain)
+
+
+def split_address(text: str) -> tuple[str, int] | None:
+    found = _ADDRESS.fullmatch(text)
+    return (found[1] or found[2] or "", int(found[3])) if found else None
+
+
+def scope_of(host: str | None) -> Scope:
+    if host in ("", "0.0.0.0", "::", "*"):
+        return "any"
+    if host is None or ("$" in host and host != POD_IP):
+        return "unknown"
+    return "loopback" if host in ("localhost", "::1") or host.startswith("127.") else "address"
+
+
+def recognise(options: list[Option]) -> list[Bind]:
+    binds: dict[object, Bind] = {}
+    hosts: dict[str, Bind] = {}
+    for option in options:
+        role, value = role_of(option.key), option.value
+        if role is None or value is None:
+            continue
+        # A later option overrides an earlier one, but the exporter toolkit's flag may be repeated.
+        slot = value if option.key == "web-listen-address" else option.key
+        if address := split_address(value):
+            local = scope_of(address[0]) == "any" or (role.certain and not re.search(r"[a-z]", address[0]))
+            if local or (role.certain and (address[0] == "localhost" or "$" in address[0])):
+                binds[slot] = Bind(role, *address, option, option)
+        elif value.isascii() and value.isdigit() and len(value) < 6:
+            if role.certain or (option.is_flag and not role.purpose):
+                binds[slot] = Bind(role, None, int(value), None, option)
+        elif role.part == "address" and (host := _HOST.fullmatch(value)) and _is_own_host(host[1], role, option):
+            hosts[role.purpose] = Bind(role, host[1], None, option, None)
+    paired = set()
+    for bind in binds.values():
+        if bind.host_option is None and (partner := hosts.get(bind.role.purpose)):
+            bind.host, bind.host_option = partner.host, partner.host_option
+            paired.add(bind.role.purpose)
+    return [*binds.values(), *(bind for purpose, bind in hosts.items() if purpose not in paired)]
+
+
+def _is_own_host(host: str, role: Role, option: Option) -> bool:
+    if not host:
+        return False  # An empty address turns the listener off as often as it opens it.
+    if scope_of(host) == "any":
+        return True
+    own = scope_of(host) == "loopback" or host == POD_IP
+    return own and (role.certain or (option.is_flag and not role.purpose))
+
+
+class SecureSwitch(NamedTuple):
+    """How an app that serves its own authenticated HTTPS is told to serve plain HTTP."""
+
+    flag: str
+    plain: str
+    secure_by_default: bool | None
+    """None where it depends on the project."""
+
+
+SECURE_SWITCHES = {
+    "diagnostics-address": SecureSwitch("--insecure-diagnostics", "true", True),  # Cluster API
+    "metrics-bind-address": SecureSwitch("--metrics-secure", "false", None),  # Kubebuilder
+}
