@@ -1,0 +1,33 @@
+"""What a check is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from msgspec import Struct
+
+from render.document import Document
+from render.fields import FieldPath
+from render.findings import Severity
+from render.wiring import Pod, Wiring
+
+
+class Problem(Struct):
+    """Something wrong with an object or a pod. `path` leads from it to the field, for the line number."""
+
+    on: Document | Pod
+    message: str
+    fix: str
+    path: FieldPath = ()
+    severity: Severity = "error"
+
+
+class Check(Struct):
+    """`find` reads the wiring, changes nothing, and yields problems. Its docstring is the reference text."""
+
+    id: str
+    find: Callable[[Wiring], Iterable[Problem]]
+
+
+def error_if(certain: object) -> Severity:
+    return "error" if certain else "warning"

@@ -1,0 +1,93 @@
+"""The check on ServiceMonitors and PodMonitors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+
+from render.checks.base import Problem, error_if
+from render.checks.services import may
+from render.errors import suggest
+from render.fields import dig, mapping, string
+from render.placeholders import is_unknown
+from render.wiring import Monitor, Pod, Scrape, Service, Wiring, has_credentials
+from render.wiring.selectors import LabelIndex, describe_selector
+
+
+def monitor_miswired(wiring: Wiring) -> Iterator[Problem]:
+    """A ServiceMonitor or PodMonitor that cannot scrape.
+
+    It selects nothing, names a port that is not there, or reaches a proxy without HTTPS, without
+    credentials, or without a way to accept its certificate. Selecting nothing is only a warning where the
+    Service or pod may be elsewhere, or made by an operator.
+    """
+
+    @cache
+    def may_appear() -> bool:
+        return any(may(wiring, pod, "create", "", "services") for pod in wiring.pods)
+
+    for monitor in wiring.monitors:
+        if monitor.services or monitor.pods:
+            yield from _unknown_ports(monitor)
+        elif not is_unknown(describe_selector(mapping(monitor.document.data, "spec", "selector"))):
+            yield _selects_nothing(wiring, monitor, may_appear())
+    for scrapes in wiring.scrapes.values():
+        for scrape in scrapes:
+            if found := _why_refused(scrape):
+                yield Problem(scrape.monitor.document, *found, scrape.path)
+
+
+def _port_names(target: Service | Pod) -> set[str]:
+    if isinstance(target, Pod):
+        return {listener.name for listener in target.listeners} - {""}
+    return {string(entry, "name") for _, entry in target.ports} - {""}
+
+
+def _selects_nothing(wiring: Wiring, monitor: Monitor, may_appear: bool) -> Problem:
+    selector = mapping(monitor.document.data, "spec", "selector")
+    index: LabelIndex[Service] | LabelIndex[Pod]
+    what, index = ("pod", wiring.pod_index) if monitor.document.kind == "PodMonitor" else ("Service", wiring.service_index)
+    message = f"its selector ({describe_selector(selector)}) matches no {what}"
+    if any(monitor.namespaces):
+        message += " in " + ", ".join(monitor.namespaces)
+    if elsewhere := index.select(selector, ""):
+        fix = f"add {elsewhere[0].namespace} to namespaceSelector.matchNames"
+        return Problem(monitor.document, f"{message}; it would match {elsewhere[0].document}", fix, ("spec", "selector"))
+    nearby: list[Service | Pod] = [each for namespace in monitor.namespaces for each in index.near(selector, namespace)]
+    ports = {string(endpoint, "port") for _, endpoint in monitor.endpoints}
+    keys = mapping(selector, "matchLabels").keys()
+    meant = [each for each in nearby if keys <= each.labels.keys() and ports & _port_names(each)]
+    if meant:
+        message += f"; the nearest is {meant[0].document}"
+    fix = f"make the selector and the {what}'s labels agree, or check the two together"
+    return Problem(monitor.document, message, fix, ("spec", "selector"), error_if(meant or (nearby and not may_appear)))
+
+
+def _unknown_ports(monitor: Monitor) -> Iterator[Problem]:
+    targets: list[Service | Pod] = [*monitor.services, *monitor.pods]
+    names = {name for target in targets for name in _port_names(target)}
+    pods = monitor.pods or [pod for service in monitor.services for pod in service.pods]
+    for path, endpoint in monitor.endpoints:
+        port, target = endpoint.get("port"), endpoint.get("targetPort")
+        if isinstance(port, str) and port and port not in names and not any(map(is_unknown, (port, *names))):
+            fix = suggest(port, names) if names else "give the port that name"
+            yield Problem(monitor.document, f"{targets[0].document} has no port named `{port}`", fix, (*path, "port"))
+        elif not port and target and pods and not is_unknown(target) and not any(pod.on_port(pod.resolve(target)) for pod in pods):
+            message = f"{pods[0]} does not declare the port {target}"
+            yield Problem(monitor.document, message, "declare it, or name a port with `port`", (*path, "targetPort"), error_if(isinstance(target, str)))
+
+
+def _why_refused(scrape: Scrape) -> tuple[str, str] | None:
+    endpoint, proxy = scrape.endpoint, scrape.pod.proxy_on(scrape.port)
+    if proxy is None or any(dig(rule, "targetLabel") in ("__address__", "__scheme__") for rule in endpoint.get("relabelings") or () if isinstance(endpoint["relabelings"], list)):
+        return None
+    reaches = f"reaches {proxy.name} of {scrape.pod}"
+    if string(endpoint, "scheme").lower() != "https":
+        return f"{reaches} over plain HTTP", "set `scheme: https`, credentials and `tlsConfig`"
+    if dig(scrape.monitor.document.data, "spec", "scrapeClass"):
+        return None  # The class may bring both credentials and TLS settings.
+    if not has_credentials(endpoint) and not proxy.exempts(string(endpoint, "path") or "/metrics"):
+        return f"{reaches} with no credentials", "set `bearerTokenFile` or `authorization`"
+    if not proxy.flag("tls-cert-file") and dig(endpoint, "tlsConfig", "insecureSkipVerify") is not True:
+        return f"{reaches}, whose certificate is self-signed", "set `tlsConfig.insecureSkipVerify`, or give the proxy a certificate"
+    return None

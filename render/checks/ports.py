@@ -1,0 +1,120 @@
+"""Checks on listeners, and on the probes that are aimed at them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+from render.checks.base import Problem, error_if
+from render.fields import FieldPath, Map, maps, string
+from render.placeholders import assume_defaults, is_unknown
+from render.wiring import Pod, Wiring
+from render.wiring.binds import scope_of
+from render.wiring.nodes import HostPort, addresses_overlap, host_ports, share_nodes
+from render.wiring.pods import Container, Listener, matches_path
+
+_MOST_RIVALS = 50  # Bounds the work where hundreds of pods, each on nodes of its own, use one port.
+
+
+def host_port_without_service(wiring: Wiring) -> Iterator[Problem]:
+    """A port on the node that no Service targets. Always a warning.
+
+    A communication matrix that is made from a live cluster's Services misses such a port. A listener that
+    neither `ports` nor a recognised option shows cannot be seen from the files.
+    """
+    for pod in wiring.pods:
+        for _, listener, port, host in host_ports(pod):
+            served = any((route.port, route.protocol) == (listener.port, listener.protocol) for route in wiring.routes[pod])
+            if not served and scope_of(host) != "loopback":
+                message = f"{listener.container.name} listens on host port {port}/{listener.protocol}, which no Service targets"
+                fix = "add a Service for it, so that it shows in the cluster's communication matrix"
+                yield Problem(pod, message, fix, listener.path, "warning")
+
+
+def port_clash(wiring: Wiring) -> Iterator[Problem]:
+    """Two listeners on one address, port and protocol: in a pod, or on a node that both pods can use.
+
+    Loopback and the pod's own address may share a port. It is only a warning where the scheduler keeps
+    the pods apart, or where their meeting depends on how nodes are labelled.
+    """
+    on_nodes: dict[tuple[int, str], list[HostPort]] = defaultdict(list)
+    for pod in wiring.pods:
+        yield from _clashes_in_pod(pod)
+        for mine in host_ports(pod):
+            rivals = on_nodes[mine.port, mine.listener.protocol]
+            problems = [problem for rival in rivals[-_MOST_RIVALS:] if (problem := _clash_on_node(mine, rival))]
+            yield from sorted(problems, key=lambda problem: problem.severity)[:1]
+            rivals.append(mine)
+
+
+def _clashes_in_pod(pod: Pod) -> Iterator[Problem]:
+    by_port = defaultdict(list)
+    for listener in pod.listeners:
+        by_port[listener.port, listener.protocol].append(listener)
+    for listeners in by_port.values():
+        for one, other in combinations(listeners[:_MOST_RIVALS], 2):
+            if one.container is other.container or not addresses_overlap(one.host, other.host):
+                continue
+            # One container often declares a port that another serves, so that its probes can name it.
+            certain = (one.bind and other.bind) or (one.declared and other.declared)
+            if certain or one.container.is_proxy or other.container.is_proxy:
+                message = f"{_describe(one)} and {_describe(other)} both use port {one.port}"
+                yield Problem(pod, message, "move one of them to a free port", other.path, error_if(certain))
+
+
+def _describe(listener: Listener) -> str:
+    return f"{listener.container.name} ({listener.bind})" if listener.bind else listener.container.name
+
+
+def _clash_on_node(mine: HostPort, rival: HostPort) -> Problem | None:
+    if rival.pod.document is mine.pod.document and rival.pod.name == mine.pod.name:
+        return None
+    if rival.pod.document.identity == mine.pod.document.identity and not mine.pod.is_static:
+        return None  # `duplicate-object` has it.
+    if not addresses_overlap(mine.host, rival.host) or (meet := share_nodes(mine.pod, rival.pod)) is False:
+        return None
+    everywhere = any(each.pod.is_static or each.pod.document.kind == "DaemonSet" for each in (mine, rival))
+    scheduled_apart = mine.listener.declared and rival.listener.declared and not everywhere
+    message = f"{_describe(mine.listener)} uses port {mine.port} on the node, as does {rival.pod}"
+    fix = "move one of them to a free port, or keep the two on different nodes"
+    return Problem(mine.pod, message, fix, mine.listener.path, error_if(meet and not scheduled_apart))
+
+
+def probe_unreachable(wiring: Wiring) -> Iterator[Problem]:
+    """A probe that can never pass.
+
+    It is aimed at a port on loopback, at a path that the proxy guards, at the proxy without HTTPS, or at
+    a port name that its own container does not declare.
+    """
+    for pod in wiring.pods:
+        for container, path, handler in pod.handlers():
+            if path[0] != "lifecycle" and (found := _why_unreachable(pod, container, path, handler)):
+                yield Problem(pod, f"the {path[0]} of {container.name} {found[0]}", found[1], (*container.path, *path))
+
+
+def _why_unreachable(pod: Pod, container: Container, path: FieldPath, handler: Map) -> tuple[str, str] | None:
+    target, host = assume_defaults(handler.get("port")), string(handler, "host")
+    if isinstance(target, str) and not target.isdigit() and not is_unknown(target):
+        if all(port.get("name") != target for port in maps(container.data, "ports")):
+            return f"names the port `{target}`, which that container does not declare", "give the port's number"
+    from_loopback = bool(host) and scope_of(host) == "loopback"
+    if from_loopback and not pod.host_network:
+        return f"is aimed at {host}, which to the kubelet is the node, not the pod", "remove `host`"
+    listeners = pod.on_port(pod.resolve(target))
+    if host and not from_loopback:
+        return None
+    reached = [each for each in listeners if each.bind and each.scope != ("address" if from_loopback else "loopback")]
+    if not reached and not from_loopback and any(each.scope == "loopback" for each in listeners):
+        fix = "set `host: 127.0.0.1`" if pod.host_network else "aim it at the proxy over HTTPS, and add its path to --ignore-paths"
+        return f"is aimed at port {listeners[0].port}, which is bound to loopback", fix
+    if path[-1] != "httpGet" or not (proxy := next((each.container for each in reached if each.is_proxy), None)):
+        return None
+    url = string(handler, "path") or "/"
+    if handler.get("scheme") != "HTTPS":
+        return "speaks plain HTTP to the proxy's TLS port", "set `scheme: HTTPS`"
+    sends_token = any(string(header, "name").lower() == "authorization" for header in maps(handler, "httpHeaders"))
+    allowed = proxy.values("allow-paths")
+    if not (proxy.exempts(url) or sends_token) or (allowed and not any(matches_path(each, url) for each in allowed)):
+        return f"asks the proxy for {url} with no token", f"add {url.partition('?')[0]} to --ignore-paths, unless it serves metrics"
+    return None

@@ -1,0 +1,181 @@
+"""Checks that a kube-rbac-proxy can do its job, and that nothing goes around it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from render.checks.base import Problem, error_if
+from render.fields import maps, string
+from render.wiring import Pod, Wiring, policies
+from render.wiring.access import REVIEWS
+from render.wiring.binds import Bind, scope_of
+from render.wiring.pods import METRICS_NAME, Container
+
+TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
+
+
+def proxies(wiring: Wiring) -> Iterator[tuple[Pod, Container]]:
+    return ((pod, proxy) for pod in wiring.pods for proxy in pod.proxies)
+
+
+def upstream_mismatch(wiring: Wiring) -> Iterator[Problem]:
+    """The proxy forwards to a port, or an address, other than the one that the app binds.
+
+    With no recognised bind option the files cannot tell; then only a declared metrics port that differs
+    gives a warning.
+    """
+    for pod, proxy in proxies(wiring):
+        if not (upstream := proxy.upstream):
+            continue
+        host, port = upstream
+        at = (*proxy.path, *proxy.flags["upstream"].path)
+        says = f"{proxy.name} forwards to {host}:{port}"
+        listeners = [each for each in pod.on_port(port) if each.container is not proxy]
+        if bound := [each for each in listeners if each.bind]:
+            if not any(_reaches(host, each.host) for each in bound):
+                yield Problem(pod, f"{says}, but the app binds {bound[0].bind}", f"bind the app to {host}", at)
+            continue
+        if any(_reaches(host, each.host) for each in pod.on_port(port) if each.container is proxy and each.bind):
+            yield Problem(pod, f"{says}, which is its own port", "point --upstream at the app's port", at)
+            continue
+        if any(each.name and not METRICS_NAME.search(each.name) for each in listeners):
+            continue  # It guards some other port of the app's.
+        guarded = {each.upstream[1] for each in pod.proxies if each.upstream}
+        apps = [container for container in pod.containers if not container.is_proxy]
+        binds = [bind for app in apps for bind in app.binds if bind.role.metrics and bind.port not in (None, *guarded)]
+        declared = [
+            each for each in pod.listeners
+            if METRICS_NAME.search(each.name) and each.port not in guarded and not pod.proxy_on(each.port) and not each.container.is_proxy
+        ]
+        if binds:
+            fix = f"bind the app to 127.0.0.1:{port}, or point --upstream at the port that it binds"
+            yield Problem(pod, f"{says}, but the app binds {binds[0]}", fix, at)
+        elif declared and not listeners:
+            message = f"{says}, but the app declares {declared[0].name} on {declared[0].port}; cannot tell which it binds"
+            yield Problem(pod, message, "give the app an explicit bind flag", at, "warning")
+
+
+def _reaches(upstream: str, bound: str | None) -> bool:
+    if scope_of(bound) in ("any", "unknown"):
+        return True
+    if scope_of(bound) == "loopback" and "localhost" in (upstream, bound):
+        return scope_of(upstream) == "loopback"
+    return upstream == bound or (scope_of(upstream) == "any" and scope_of(bound) == "loopback")
+
+
+def bypass(wiring: Wiring) -> Iterator[Problem]:
+    """The port behind a proxy is open anyway.
+
+    The app binds it on every interface or on the pod's address, or a Service or `hostPort` leads straight
+    to it. It is only a warning where no option shows how the app binds, where the app serves TLS itself,
+    or where NetworkPolicies close the port.
+    """
+    for pod, proxy in proxies(wiring):
+        if not (upstream := proxy.upstream):
+            continue
+        port = upstream[1]
+        listeners = [each for each in pod.on_port(port) if not each.container.is_proxy]
+        bind = next((each.bind for each in listeners if each.bind), None) or _host_only_bind(pod)
+        scope = scope_of(bind.host if bind else None)
+        if scope == "unknown" and _names_loopback(pod, port):
+            scope = "loopback"
+        certain = policies.admits(wiring.policies[pod], pod, port) and not proxy.flag("upstream").startswith("https")
+        fix = f"bind the app to 127.0.0.1:{port}"
+        at = listeners[0].path if listeners else (*proxy.path, *proxy.flags["upstream"].path)
+        if scope in ("any", "address"):
+            at = next(((*each.container.path, *bind.option.path) for each in listeners if bind and each.bind is bind), at)
+            message = f"{bind} leaves port {port} open to callers that skip {proxy.name}"
+            yield Problem(pod, message, fix, at, error_if(certain and bind and bind.port))
+        elif scope == "unknown":
+            message = f"nothing shows that port {port}, behind {proxy.name}, is bound to loopback, so it may be open"
+            yield Problem(pod, message, fix + ", or waive this if it already is", at, "warning")
+        if pod.proxy_on(port):
+            continue  # The proxy has the same port on the pod's address.
+        for route in wiring.routes[pod]:
+            if route.port == port and route.protocol == "TCP":
+                what = "which is on loopback, instead of at" if scope == "loopback" else "past"
+                message = f"leads straight to port {port} of {pod}, {what} {proxy.name}"
+                path = ("spec", "ports", route.index)
+                yield Problem(route.service.document, message, "target the proxy's port", path, error_if(certain))
+        for listener in listeners:
+            if listener.declared and listener.declared.get("hostPort") and scope != "loopback":
+                yield Problem(pod, f"a hostPort leads to port {port}, past {proxy.name}", "move it to the proxy", listener.path)
+
+
+def _host_only_bind(pod: Pod) -> Bind | None:
+    """An option such as `--host=127.0.0.1`, which leaves the port to the app's default."""
+    binds = [bind for container in pod.containers for bind in container.binds if bind.port is None]
+    return next((bind for bind in binds if bind.role.metrics), None) or next((bind for bind in binds if not bind.role.purpose), None)
+
+
+def _names_loopback(pod: Pod, port: int) -> bool:
+    apps = (container for container in pod.containers if not container.is_proxy)
+    return any(option.value in (f"127.0.0.1:{port}", f"localhost:{port}") for app in apps for option in app.options)
+
+
+def rbac_missing(wiring: Wiring) -> Iterator[Problem]:
+    """The pod's ServiceAccount may not create TokenReviews and SubjectAccessReviews, so every caller gets 401.
+
+    Only a ClusterRoleBinding counts; one to `system:auth-delegator` will do. It is only a warning where
+    the account, or a role that is bound to it, is not in the input.
+    """
+    for pod in wiring.pods:
+        proxy = next((each for each in pod.proxies if not each.flag("kubeconfig")), None)
+        if proxy is None or pod.is_static:
+            continue
+        needed = REVIEWS[1:] if proxy.flag("oidc-issuer") else REVIEWS
+        answers = {name: wiring.access.allows(pod.account, pod.namespace, "create", group, name) for group, name in needed}
+        if missing := [name for name, answer in answers.items() if not answer]:
+            in_input = wiring.find("ServiceAccount", pod.account, pod.namespace) or wiring.access.grants(pod.account, pod.namespace)
+            certain = in_input and False in answers.values() and not proxy.flag("client-ca-file")
+            message = f"nothing here lets the ServiceAccount {pod.account} create {' and '.join(missing)}, which {proxy.name} needs"
+            fix = "bind the account to the ClusterRole system:auth-delegator with a ClusterRoleBinding"
+            yield Problem(pod, message, fix, ("spec", "serviceAccountName"), error_if(certain))
+
+
+def mounts(container: Container, path: str) -> str | None:
+    """The name of the volume that provides a file."""
+    path = path.replace("/var/run/", "/run/", 1)
+    for mount in maps(container.data, "volumeMounts"):
+        folder = string(mount, "mountPath").replace("/var/run/", "/run/", 1).rstrip("/")
+        if path == folder or path.startswith(folder + "/"):
+            return string(mount, "name")
+    return None
+
+
+def token_missing(wiring: Wiring) -> Iterator[Problem]:
+    """The proxy has no credentials: token mounting is off, and it has neither a token nor `--kubeconfig`."""
+    for pod, proxy in proxies(wiring):
+        if not wiring.mounts_token(pod) and not proxy.flag("kubeconfig") and not mounts(proxy, f"{TOKEN_FOLDER}/token"):
+            why = "a static pod has no ServiceAccount" if pod.is_static else "automountServiceAccountToken is false"
+            fix = "give it --kubeconfig" if pod.is_static else f"mount a projected token at {TOKEN_FOLDER} in that container"
+            yield Problem(pod, f"{proxy.name} has no token for the API server: {why}", fix, proxy.path)
+
+
+def image_retired(wiring: Wiring) -> Iterator[Problem]:
+    """A container uses `gcr.io/kubebuilder/kube-rbac-proxy`, which no longer pulls."""
+    for pod in wiring.pods:
+        for field in ("containers", "initContainers"):
+            for index, container in enumerate(maps(pod.spec, field)):
+                if string(container, "image").partition("@")[0].partition(":")[0] == "gcr.io/kubebuilder/kube-rbac-proxy":
+                    fix = "use quay.io/brancz/kube-rbac-proxy; `render inject` updates an existing proxy"
+                    yield Problem(pod, f"{container['image']} can no longer be pulled", fix, ("spec", field, index, "image"))
+
+
+def policy_blocks_port(wiring: Wiring) -> Iterator[Problem]:
+    """The NetworkPolicies on a pod admit nobody to its proxy's port.
+
+    Policies name the pod's port, not the Service's. Egress rules that leave the proxy no way to the API
+    server give a warning.
+    """
+    for pod in wiring.pods:
+        if not (selecting := wiring.policies.get(pod)):
+            continue
+        names = ", ".join(policy.name for policy in selecting)
+        for listener in (each for each in pod.listeners if each.is_proxy):
+            if not policies.admits(selecting, pod, listener.port):
+                message = f"its NetworkPolicies ({names}) admit nobody to port {listener.port} of {listener.container.name}"
+                yield Problem(pod, message, f"add an ingress rule that admits the scraper to port {listener.port}", listener.path)
+            if not any(policies.admits(selecting, pod, port, "Egress") for port in (443, 6443, 8443)):
+                message = f"its NetworkPolicies ({names}) seem to leave {listener.container.name} no way to the API server"
+                yield Problem(pod, message, "add an egress rule for the API server's port", listener.container.path, "warning")

@@ -1,0 +1,99 @@
+"""The check on kube-rbac-proxy's own flags."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from render.checks.base import Problem, error_if
+from render.checks.proxies import TOKEN_FOLDER, mounts, proxies
+from render.errors import closest
+from render.fields import maps
+from render.findings import Severity
+from render.wiring import Pod, Wiring
+from render.wiring.binds import split_address
+from render.wiring.options import POD_IP
+from render.wiring.pods import Container
+
+# From kube-rbac-proxy v0.21.0, in the spelling of `Option.key`.
+IGNORED_FLAGS = frozenset(
+    "logtostderr add-dir-header alsologtostderr log-backtrace-at log-dir log-file log-file-max-size one-output"
+    " skip-headers skip-log-headers stderrthreshold".split()
+)
+_FILE_FLAGS = (
+    "tls-cert-file tls-private-key-file client-ca-file upstream-ca-file upstream-client-cert-file"
+    " upstream-client-key-file oidc-ca-file kubeconfig config-file"
+).split()
+_KNOWN_FLAGS = frozenset(
+    "insecure-listen-address secure-listen-address upstream upstream-force-h2c allow-paths ignore-paths"
+    " proxy-endpoints-port tls-min-version tls-cipher-suites tls-reload-interval auth-header-fields-enabled"
+    " auth-header-user-field-name auth-header-groups-field-name auth-header-groups-field-separator"
+    " auth-token-audiences oidc-issuer oidc-client-id oidc-groups-claim oidc-username-claim oidc-username-prefix"
+    " oidc-groups-prefix oidc-sign-alg kube-api-qps kube-api-burst http2-disable http2-max-concurrent-streams"
+    " http2-max-size v vmodule log-flush-frequency".split()
+).union(_FILE_FLAGS)
+_PAIRS = (("tls-cert-file", "tls-private-key-file"), ("upstream-client-cert-file", "upstream-client-key-file"))
+TLS_VERSIONS = ("VersionTLS10", "VersionTLS11", "VersionTLS12", "VersionTLS13")
+
+Complaint = tuple[str, Severity, str, str]
+"""The flag that it is about, how bad it is, what is wrong, and the fix."""
+
+
+def proxy_flags(wiring: Wiring) -> Iterator[Problem]:
+    """Flags of the proxy that are removed, contradictory or unsafe, and files that no volume provides.
+
+    Removed logging flags are still accepted and ignored, so they are warnings.
+    """
+    for pod, proxy in proxies(wiring):
+        for key, severity, message, fix in (*_spelling(proxy), *_sense(proxy), *_files(pod, proxy)):
+            path = proxy.flags[key].path if key in proxy.flags else ()
+            yield Problem(pod, f"{proxy.name}: {message}", fix, (*proxy.path, *path), severity)
+
+
+def _spelling(proxy: Container) -> Iterator[Complaint]:
+    for key, option in proxy.flags.items():
+        if key in IGNORED_FLAGS:
+            yield key, "warning", f"{option.name} has been removed and is ignored", "drop it"
+        elif key not in _KNOWN_FLAGS and (meant := closest(key, _KNOWN_FLAGS, 0.88)):
+            yield key, "warning", f"{option.name} is not a known flag", f"did you mean --{meant}?"
+
+
+def _sense(proxy: Container) -> Iterator[Complaint]:
+    flag = proxy.flag
+    if not flag("upstream"):
+        yield "", "error", "it has no --upstream", "add --upstream=http://127.0.0.1:PORT/"
+    if flag("insecure-listen-address"):
+        message = "--insecure-listen-address has callers send their tokens in plain text"
+        yield "insecure-listen-address", "warning", message, "use --secure-listen-address"
+    elif not flag("secure-listen-address"):
+        yield "", "error", "it listens nowhere", "add --secure-listen-address=:8443"
+    key = "secure-listen-address"
+    if flag(key).startswith(POD_IP):
+        yield key, "warning", f"--{key} fails where the pod's address is IPv6", "bracket it: [$(IP)]:PORT"
+    elif flag(key) and "$" not in flag(key) and not split_address(flag(key)):
+        yield key, "error", f"--{key}={flag(key)} is not a host and a port", "write :PORT, or [IPV6]:PORT"
+    if flag("allow-paths") and flag("ignore-paths"):
+        yield "ignore-paths", "error", "--allow-paths and --ignore-paths exclude each other", "keep one of them"
+    if flag("ignore-paths") and proxy.exempts("/metrics"):
+        yield "ignore-paths", "error", "--ignore-paths lets anyone read /metrics", "list only the paths of probes"
+    for one, other in _PAIRS:
+        if bool(flag(one)) != bool(flag(other)):
+            yield one if flag(one) else other, "error", f"--{one} and --{other} go together", "give both"
+    key = "tls-min-version"
+    if flag(key) and "$" not in flag(key) and flag(key) not in TLS_VERSIONS[2:]:
+        known = flag(key) in TLS_VERSIONS
+        yield key, error_if(not known), f"--{key}={flag(key)} is {'obsolete' if known else 'unknown'}", "use VersionTLS12 or VersionTLS13"
+    if flag("v").isdecimal() and float(flag("v")) >= 8:
+        yield "v", "warning", f"--v={flag('v')} logs request bodies, and so callers' tokens", "drop it"
+
+
+def _files(pod: Pod, proxy: Container) -> Iterator[Complaint]:
+    for key in _FILE_FLAGS:
+        path = proxy.flag(key)
+        if not path.startswith("/") or "$" in path or path.startswith(TOKEN_FOLDER):
+            continue
+        volumes = maps(pod.spec, "volumes") + [claim.get("metadata") for claim in maps(pod.document.data, "spec", "volumeClaimTemplates")]
+        volume = mounts(proxy, path)
+        if volume is None or all(not isinstance(each, dict) or each.get("name") != volume for each in volumes):
+            # An image may well hold a CA bundle or a configuration; it will not hold this pod's key.
+            certain = volume is not None or not (key == "config-file" or path.startswith(("/etc/ssl/", "/etc/pki/")))
+            yield key, error_if(certain), f"no volume provides {path}, named by --{key}", "mount the volume that holds it"

@@ -1,0 +1,132 @@
+"""Checks on Services."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+
+from render.checks.base import Problem, error_if
+from render.document import Document
+from render.errors import closest, suggest
+from render.fields import Map, maps
+from render.kinds import is_built_in
+from render.placeholders import assume_defaults, is_unknown
+from render.wiring import Pod, Service, Wiring
+from render.wiring.pods import known_namespace, port_number, protocol_of
+from render.wiring.selectors import describe_selector, label_text
+
+_POD_MAKING = (
+    ("create", "", "pods"),
+    ("patch", "", "pods"),
+    ("update", "", "pods"),
+    ("create", "apps", "deployments"),
+    ("create", "apps", "statefulsets"),
+    ("create", "apps", "daemonsets"),
+)
+
+
+def selects_nothing(wiring: Wiring) -> Iterator[Problem]:
+    """A Service's selector matches no pod in its namespace. The message names the near miss.
+
+    It is only a warning where the pods may be elsewhere: the input has none in that namespace, a custom
+    resource of the selected name may stand for them, or an operator in the input may create or label
+    pods and none of those at hand is evidently the one that was meant.
+    """
+    dangling = [service for service in wiring.services if service.selector["matchLabels"] and not service.pods]
+    if not dangling:
+        return
+    operands = {document.kind.lower() for document in wiring.documents if not is_built_in(document.group)}
+
+    @cache
+    def pods_may_appear() -> bool:
+        return any(may(wiring, pod, *action) for pod in wiring.pods for action in _POD_MAKING)
+
+    for service in dangling:
+        wanted = {key: label_text(value) for key, value in service.selector["matchLabels"].items()}
+        nearby = wiring.pod_index.near(service.selector, service.namespace)
+        if any(is_unknown(label_text(labels.get(key))) for labels in (wanted, *(pod.labels for pod in nearby)) for key in wanted):
+            continue
+        message = f"its selector ({describe_selector(service.selector)}) matches no pod"
+        if service.namespace:
+            message += f" in namespace {service.namespace}"
+        if elsewhere := wiring.pod_index.select(service.selector, ""):
+            pod, certain = elsewhere[0], True
+            message += f"; it would match {pod}"
+            fix = f"move the Service to namespace {pod.namespace}"
+        elif nearby:
+            pod = max(nearby, key=lambda pod: _likeness(service, wanted, pod))
+            has = ", ".join(f"{key}={label_text(pod.labels[key])}" for key in wanted if key in pod.labels)
+            message += f"; the nearest is {pod}, which has " + (has or "none of these labels")
+            fix = "make the selector and the pod's labels agree, or waive this if they are set at run time"
+            certain = _likeness(service, wanted, pod)[0] or not pods_may_appear()
+        else:
+            certain, fix = False, "check the Service together with its workload"
+        certain = certain and operands.isdisjoint(wanted.values())
+        yield Problem(service.document, message, fix, ("spec", "selector"), error_if(certain))
+
+
+def may(wiring: Wiring, pod: Pod, verb: str, group: str, resource: str) -> bool:
+    return wiring.access.allows(pod.account, pod.namespace, verb, group, resource, cluster_wide=False) is True
+
+
+def _likeness(service: Service, wanted: dict[str, str], pod: Pod) -> tuple[bool, int]:
+    """Whether this pod is evidently the one that was meant, and a score to rank it by."""
+    labels = {key: label_text(value) for key, value in pod.labels.items()}
+    wrong = {key: value for key, value in wanted.items() if labels.get(key) != value}
+    serves = any(
+        pod.on_port(pod.resolve(entry.get("targetPort") or entry.get("port"), protocol_of(entry)), protocol_of(entry))
+        for _, entry in service.ports
+    )
+    has_keys = wrong.keys() <= labels.keys()
+    pairs = [f"{key}={value}" for key, value in labels.items()]
+    misspelt = all(
+        closest(value, [labels[key]], 0.85) if key in labels else closest(f"{key}={value}", pairs, 0.9)
+        for key, value in wrong.items()
+    )
+    named = any(value and value in pod.name for value in wrong.values())
+    evident = misspelt or (serves and (has_keys or named))
+    return evident, 2 * (len(wanted) - len(wrong)) + 2 * serves + has_keys + named
+
+
+def cert_secret_shared(wiring: Wiring) -> Iterator[Problem]:
+    """Two Services or Certificates ask for their certificates in one Secret.
+
+    The certificate names only one of them. Both spellings of OpenShift's annotation count.
+    """
+    claimed: dict[tuple[str, str], Document] = {}
+    for secret, document, path in wiring.secret_claims():
+        first = claimed.setdefault((known_namespace(document), secret), document)
+        if first.identity != document.identity:
+            message = f"claims the Secret {secret}, as does {first} ({first.position()})"
+            yield Problem(document, message, "give each its own Secret", path)
+
+
+def target_port_unknown(wiring: Wiring) -> Iterator[Problem]:
+    """A Service's `targetPort` is a name that no container of the selected pods declares."""
+    for service in wiring.services:
+        for index, entry in service.ports:
+            target = entry.get("targetPort")
+            if not isinstance(target, str) or not service.pods:
+                continue
+            target = assume_defaults(target)
+            if not target or is_unknown(target) or any(pod.resolve(target, protocol_of(entry)) for pod in service.pods):
+                continue
+            declared = _declared_ports(service.pods)
+            if any(port_number(port.get("containerPort")) is None for port in declared.get(target, ())):
+                continue
+            fix = "declare a port of that name and protocol on the container, or target a number"
+            if others := declared.keys() - {target, ""}:
+                fix += f"; or {suggest(target, others)}"
+            message = f"targets the {protocol_of(entry)} port `{target}`, which {service.pods[0]} does not declare"
+            yield Problem(service.document, message, fix, ("spec", "ports", index, "targetPort"))
+
+
+def _declared_ports(pods: list[Pod]) -> dict[str, list[Map]]:
+    ports = defaultdict(list)
+    for container in (container for pod in pods for container in pod.containers):
+        for port in maps(container.data, "ports"):
+            ports[label_text(port.get("name"))].append(port)
+    return ports
+
+
