@@ -145,3 +145,11 @@ def rewrite(container: Map, option: Option, value: str) -> None:
     if start == end and word[:start].endswith(option.name):
         value = "=" + value
     holder[option.path[-1]] = word[:start] + value + word[end:]
+
+
+def is_indirect(container: Map, option: Option) -> bool:
+    """Whether an option's value comes from a variable, a placeholder or a ConfigMap."""
+    written = dig(container, *option.path)
+    if option.span is None:
+        return not isinstance(written, dict) or "valueFrom" in written or "$" in as_text(written.get("value"))
+    return "$" in as_text(written)[slice(*option.span)]

@@ -1,0 +1,83 @@
+"""Putting kube-rbac-proxy in front of a port, and making everything that pointed at the port follow.
+
+Every step states what must be true and edits only what is not, so the same code adds a new proxy, adopts
+an existing one, and changes nothing on a second run.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from render.document import Document
+from render.errors import Position, RenderError
+from render.protect import locate, monitors, policies, probes, rbac, rebind, services, sidecar, tls
+from render.protect.move import Move, Run
+from render.protect.settings import Protect
+from render.wiring import Wiring
+
+
+class Entry(NamedTuple):
+    settings: Protect
+    where: Callable[[], Position | None] = lambda: None
+
+
+class Protected(NamedTuple):
+    documents: list[Document]
+    changes: list[str]
+    left_open: list[Document]
+    """The workloads whose bind the user chose to keep."""
+
+
+def protect(documents: list[Document], entries: Iterable[Entry], default_image: Callable[[], str], namespace: str = "") -> Protected:
+    """Edit `documents` in place, and return them with the new objects after them."""
+    if not (entries := list(entries)):
+        return Protected(documents, [], [])
+    run = Run(Wiring(documents), namespace, default_image)
+    moves = list(_plan(run, entries))
+    callers, rules = services.find_callers(run), policies.find_rules(run)
+    for move in moves:
+        services.refuse_shared(move, callers)
+        monitors.refuse_shared(move)
+    for move in moves:
+        with _blaming(move):
+            rebind.rebind(move)
+            move.pod.refresh()
+            sidecar.place(move)
+            probes.follow(move)
+            move.pod.refresh()
+    for move in moves:  # Only now, since one Service or policy may stand for several of the workloads.
+        with _blaming(move):
+            services.follow(move)
+            tls.provide(move)
+            rbac.configure_authorization(move)
+            rbac.grant_reviews(move)
+            monitors.follow(move, rbac.reader_role(move))
+            policies.follow(move, rules.get(move, []))
+    return Protected(run.wiring.documents, run.changes, [move.pod.document for move in moves if move.entry.keep_bind])
+
+
+def _plan(run: Run, entries: list[Entry]) -> Iterator[Move]:
+    by_name = locate.index_by_name(run.wiring)
+    for settings, where in entries:
+        try:
+            for pod in locate.find_pods(by_name, settings, run.namespace):
+                move, planned = locate.plan(run, settings, pod), run.moves.setdefault(pod, [])
+                if any(other.port == move.port for other in planned):
+                    raise RenderError(f"port {move.port} of {pod} is protected twice", "keep one of the entries")
+                planned.append(move)
+                yield move
+        except RenderError as error:
+            raise error.located(where()) from None
+
+
+@contextmanager
+def _blaming(move: Move) -> Iterator[None]:
+    try:
+        yield
+    except RenderError as error:
+        raise error.located(move.pod.position(), str(move.pod)) from None
+
+
+__all__ = ["Entry", "Protect", "Protected", "protect"]
