@@ -1,0 +1,79 @@
+"""Strategic merge as kustomize does it, and JSON merge (RFC 7386)."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from render.errors import RenderError
+from render.fields import Map, clone, dig, same
+from render.schema import Shape, resolve
+
+DIRECTIVE = "$patch"
+_UNSUPPORTED = ("$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
+_KEY_DEFAULTS = {"protocol": "TCP"}
+
+
+def json_merge(base: Any, patch: Any) -> Any:
+    if not isinstance(patch, dict):
+        return clone(patch)
+    result = dict(base) if isinstance(base, dict) else {}
+    for key, value in patch.items():
+        if value is None:
+            result.pop(key, None)
+        else:
+            result[key] = json_merge(result.get(key), value)
+    return result
+
+
+def strategic_merge(base: Any, patch: Any, shape: Shape) -> Any:
+    """Like `json_merge`, but lists that the schema gives keys are merged item by item."""
+    shape = resolve(shape)
+    if isinstance(patch, list) and isinstance(shape, list) and len(shape) > 1:
+        return _merge_list(base if isinstance(base, list) else [], patch, shape[0], shape[1:])
+    if not isinstance(patch, dict):
+        return clone(patch)
+    if patch.get(DIRECTIVE, "merge") not in ("merge", "replace", "delete"):
+        raise RenderError(f"unknown `{DIRECTIVE}` directive", "use merge, replace or delete")
+    result = dict(base) if isinstance(base, dict) and patch.get(DIRECTIVE) != "replace" else {}
+    fields = shape if isinstance(shape, dict) else {}
+    for key, value in patch.items():
+        if key.startswith(_UNSUPPORTED):
+            raise RenderError(f"`{key}` is not supported", f"use `{DIRECTIVE}: replace`, or a JSON patch")
+        if value is None or is_deletion(value) or value == [{DIRECTIVE: "delete"}]:
+            result.pop(key, None)
+        elif key != DIRECTIVE:
+            result[key] = strategic_merge(result.get(key), value, fields.get(key, fields.get("*")))
+    return result
+
+
+def is_deletion(patch: Any) -> bool:
+    return bool(dig(patch, DIRECTIVE) == "delete")
+
+
+def _merge_list(base: list[Any], patch: list[Any], shape: Shape, keys: list[str]) -> list[Any]:
+    """The patch's items come first, in its order; then the rest."""
+    if {DIRECTIVE: "replace"} in patch:
+        base = []
+    patch = [item for item in patch if not (isinstance(item, dict) and item.keys() == {DIRECTIVE})]
+    if keys == [""]:
+        return [*patch, *(item for item in base if item not in patch)]
+
+    def identity(item: Map) -> list[Any]:
+        return [dig(item, key) or _KEY_DEFAULTS.get(key) for key in keys]
+
+    # kustomize leaves a matched item where it is when the list uses a second key, such as `protocol`.
+    in_place = any(dig(item, key) for key in keys[1:] for item in (*base, *patch))
+    first, rest = [], list(base)
+    for item in patch:
+        if dig(item, keys[0]) is None:
+            raise RenderError(
+                f"an item of a list in the patch has no `{keys[0]}`", "add it, so that the item can be matched"
+            )
+        index = next((index for index, old in enumerate(rest) if same(identity(old), identity(item))), None)
+        if index is not None and in_place and not is_deletion(item):
+            rest[index] = strategic_merge(rest[index], item, shape)
+            continue
+        old = None if index is None else rest.pop(index)
+        if not is_deletion(item):
+            first.append(strategic_merge(old, item, shape))
+    return first + rest
