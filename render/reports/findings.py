@@ -1,0 +1,83 @@
+"""Findings as text, JSON, SARIF and GitHub annotations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from render import __version__
+from render.findings import Finding, errors
+from render.reports import as_json, count, one_line, printable
+
+
+def text(findings: list[Finding]) -> str:
+    return "".join(printable(str(finding)) + "\n" for finding in findings)
+
+
+def summary(findings: list[Finding]) -> str:
+    failed = len(errors(findings))
+    return f"{count(failed, 'error')}, {count(len(findings) - failed, 'warning')}"
+
+
+def json(findings: list[Finding]) -> str:
+    return as_json({"findings": findings})
+
+
+def sarif(findings: list[Finding]) -> str:
+    from inspect import getdoc
+    from urllib.parse import quote
+
+    from render.checks import UNUSED, catalogue
+
+    descriptions = {check.id: getdoc(check.find) or check.id for check in catalogue()}
+    descriptions[UNUSED] = "A waiver that no longer waives anything."
+    rules = [
+        {
+            "id": check,
+            "shortDescription": {"text": " ".join(full.partition("\n\n")[0].split())},
+            "fullDescription": {"text": full},
+        }
+        for check, full in descriptions.items()
+    ]
+    results = [
+        {
+            "ruleId": each.check,
+            "level": each.severity,
+            # SARIF reads braces in a message as placeholders.
+            "message": {"text": _sentence(each).replace("{", "{{").replace("}", "}}")},
+            "locations": [
+                {
+                    "physicalLocation": {
+                        "artifactLocation": {
+                            "uri": Path(each.file).as_uri() if Path(each.file).is_absolute() else quote(each.file)
+                        },
+                        "region": {"startLine": max(each.line, 1)},
+                    }
+                }
+            ],
+        }
+        for each in findings
+    ]
+    run = {"tool": {"driver": {"name": "manifest-render", "version": __version__, "rules": rules}}, "results": results}
+    return as_json({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+
+
+def github(findings: list[Finding]) -> str:
+    def data(value: str) -> str:
+        return one_line(value).replace("%", "%25")
+
+    def field(value: str) -> str:
+        return data(value).replace(":", "%3A").replace(",", "%2C")
+
+    return "".join(
+        f"::{each.severity} file={field(each.file)},line={max(each.line, 1)},title={field(each.check)}"
+        f"::{data(_sentence(each))}\n"
+        for each in findings
+    )
+
+
+def _sentence(finding: Finding) -> str:
+    return ": ".join(filter(None, (finding.subject, finding.message))) + f". Fix: {finding.fix}"
+
+
+FORMATS: dict[str, Callable[[list[Finding]], str]] = {"text": text, "json": json, "sarif": sarif, "github": github}
