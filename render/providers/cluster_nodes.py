@@ -1,0 +1,210 @@
+"""What a CloudStack node runs and writes as it boots. Every value is quoted for the language that it lands in."""
+
+from __future__ import annotations
+
+import json
+from shlex import quote
+from typing import NamedTuple
+
+from msgspec import to_builtins
+
+from render.fields import Map
+from render.providers.cluster_file import Disk, Machine, Mirror, NodeGroup, Spec
+from render.yamlio.writer import dump
+
+CIPHER_SUITE = "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256"
+CORE_REGISTRY = "public.ecr.aws"
+
+_HOSTNAME = "{{ ds.meta_data.hostname }}"  # cloud-init fills this in on the node.
+_PATCHES = "/etc/kubernetes/patches"
+_CERTS = "/etc/containerd/certs.d"
+_CONTAINERD_ADDITION = "/etc/containerd/config_append.toml"
+_SET_HOSTNAME = [
+    f'hostname "{_HOSTNAME}"',
+    f"printf '%s\\n' '::1 ipv6-localhost ipv6-loopback' '127.0.0.1 localhost' \"127.0.0.1 {_HOSTNAME}\" >/etc/hosts",
+    f'echo "{_HOSTNAME}" >/etc/hostname',
+]
+
+
+def sparse(fields: Map) -> Map:
+    """Without the empty fields, which the API server rejects or defaults."""
+    return {key: value for key, value in fields.items() if value not in (None, "", [], {})}
+
+
+def arguments(flags: dict[str, object]) -> list[Map]:
+    return [{"name": name, "value": str(value)} for name, value in sparse(flags).items()]
+
+
+def file(path: str, content: str, **more: str) -> Map:
+    return {"path": path, "owner": "root:root", **more, "content": content}
+
+
+class Nodes(NamedTuple):
+    spec: Spec
+    no_proxy: list[str]
+
+    def kubeadm(self, group: NodeGroup, machine: Machine, own_files: list[Map]) -> Map:
+        """The part of a KubeadmConfig that control plane and workers have in common."""
+        mirror, disk = self.spec.registry_mirror_configuration, machine.disk_offering
+        commands = ["swapoff -a"]
+        if mirror:
+            commands.append(f"cat {_CONTAINERD_ADDITION} >>/etc/containerd/config.toml")
+        if mirror or self.spec.proxy_configuration:
+            commands += ["systemctl daemon-reload", "systemctl restart containerd"]
+        return sparse(
+            {
+                "format": "cloud-config",
+                "files": [
+                    *self._kubelet_files(group),
+                    *own_files,
+                    *self._proxy_files(),
+                    *(_mirror_files(mirror) if mirror else ()),
+                ],
+                "preKubeadmCommands": commands + _SET_HOSTNAME + _link_commands(machine),
+                "diskSetup": disk and _disk_setup(disk),
+                "mounts": disk and [[f"LABEL={disk.label}", disk.mount_path]],
+                "users": users(machine),
+            }
+        )
+
+    def registration(self, group: NodeGroup) -> Map:
+        """An `initConfiguration` or `joinConfiguration`."""
+        flags: dict[str, object] = {"provider-id": "cloudstack:///'{{ ds.meta_data.instance_id }}'"}
+        if group.kubelet_configuration is None:  # Flags would override the user's configuration file.
+            flags |= {
+                "read-only-port": 0,
+                "anonymous-auth": "false",
+                "resolv-conf": self._resolv_conf,
+                "tls-cipher-suites": CIPHER_SUITE,
+            }
+        flags["node-labels"] = ",".join(sorted(f"{key}={value}" for key, value in group.labels.items()))
+        node = {
+            "name": _HOSTNAME,
+            "criSocket": "/var/run/containerd/containerd.sock",
+            "kubeletExtraArgs": arguments(flags),
+            "taints": to_builtins(group.taints),
+        }
+        patches = None if group.kubelet_configuration is None else {"directory": _PATCHES}
+        return sparse({"nodeRegistration": sparse(node), "patches": patches})
+
+    @property
+    def _resolv_conf(self) -> str:
+        return self.spec.cluster_network.dns.resolv_conf.path
+
+    def _kubelet_files(self, group: NodeGroup) -> list[Map]:
+        if group.kubelet_configuration is None:
+            return []
+        config = {
+            **sparse({"resolvConf": self._resolv_conf, "tlsCipherSuites": [CIPHER_SUITE]}),
+            **group.kubelet_configuration,
+        }
+        return [file(f"{_PATCHES}/kubeletconfiguration0+strategic.yaml", dump(config), permissions="0644")]
+
+    def _proxy_files(self) -> list[Map]:
+        if not (proxy := self.spec.proxy_configuration):
+            return []
+        variables = {
+            "HTTP_PROXY": proxy.http_proxy,
+            "HTTPS_PROXY": proxy.https_proxy,
+            "NO_PROXY": ",".join(self.no_proxy),
+        }
+        # systemd reads C escapes in double quotes, and takes % for a specifier.
+        lines = [f"Environment={_string(f'{name}={value}').replace('%', '%%')}\n" for name, value in variables.items()]
+        return [file("/etc/systemd/system/containerd.service.d/http-proxy.conf", "[Service]\n" + "".join(lines))]
+
+
+def users(machine: Machine) -> list[Map]:
+    """A key's comment is left out: it often names a person, and a change to it would replace every node."""
+
+    def bare(key: str) -> str:
+        words = key.split()
+        return " ".join(words[:2]) if words[0].startswith(("ssh-", "ecdsa-", "sk-")) else key.strip()
+
+    return [
+        sparse(
+            {
+                "name": user.name,
+                "sshAuthorizedKeys": [bare(key) for key in user.ssh_authorized_keys if key.strip()],
+                "sudo": "ALL=(ALL) NOPASSWD:ALL",
+            }
+        )
+        for user in machine.users
+    ]
+
+
+def etcd_commands(machine: Machine) -> list[str]:
+    """etcdadm has no `diskSetup`, so its nodes prepare their disk by hand."""
+    commands = ["swapoff -a", *_SET_HOSTNAME]
+    if disk := machine.disk_offering:
+        fields = (f"{disk.device}1", disk.mount_path, disk.filesystem)
+        entry = " ".join(
+            "".join(f"\\{ord(char):03o}" if char in " \t\n\\" else char for char in each) for each in fields
+        )
+        partition, folder, filesystem = map(quote, fields)
+        steps = (
+            f"echo type=83 | sfdisk {quote(disk.device)}",
+            f"mkfs -t {filesystem} {partition}",
+            f"mkdir -p {folder}",
+            f"printf '%s defaults 0 2\\n' {quote(entry)} >>/etc/fstab",
+            f"mount {folder}",
+        )
+        commands.append(" && ".join(steps))
+    return commands + _link_commands(machine)
+
+
+def _link_commands(machine: Machine) -> list[str]:
+    """Each puts a link in place of a folder, which is kept under another name. A second run does nothing."""
+    pairs = ((quote(link.rstrip("/")), quote(target)) for link, target in sorted(machine.symlinks.items()))
+    return [
+        f'test -L {link} || {{ test ! -e {link} || mv {link} "$(mktemp -u {link}-XXXXXXXXXX)"; '
+        f"mkdir -p {target} && ln -s {target} {link}; }}"
+        for link, target in pairs
+    ]
+
+
+def _disk_setup(disk: Disk) -> Map:
+    filesystem = {"device": f"{disk.device}1", "filesystem": disk.filesystem, "label": disk.label, "overwrite": False}
+    return {
+        "partitions": [{"device": disk.device, "layout": True, "overwrite": False, "tableType": "gpt"}],
+        "filesystems": [{**filesystem, "extraOpts": ["-E", "lazy_itable_init=1,lazy_journal_init=1"]}],
+    }
+
+
+def mirror_host(mirror: Mirror) -> str:
+    return (
+        f"[{mirror.endpoint}]:{mirror.port or 443}"
+        if ":" in mirror.endpoint
+        else f"{mirror.endpoint}:{mirror.port or 443}"
+    )
+
+
+def mirror_endpoints(mirror: Mirror) -> dict[str, str]:
+    """For each registry that is mirrored, where its API is."""
+    paths = {each.registry: each.namespace for each in mirror.oci_namespaces} or {CORE_REGISTRY: ""}
+    return {
+        registry: f"{mirror_host(mirror)}/v2/{path.strip('/')}".rstrip("/") for registry, path in sorted(paths.items())
+    }
+
+
+def _mirror_files(mirror: Mirror) -> list[Map]:
+    host = mirror_host(mirror)
+    ca_file = f"{_CERTS}/{host}/ca.crt"
+    trust = [f"ca = {_string(ca_file)}"] * bool(mirror.ca_cert_content) + [
+        "skip_verify = true"
+    ] * mirror.insecure_skip_verify
+    files = [file(ca_file, mirror.ca_cert_content)] * bool(mirror.ca_cert_content)
+    files.append(
+        file(_CONTAINERD_ADDITION, f'[plugins."io.containerd.grpc.v1.cri".registry]\n  config_path = "{_CERTS}"\n')
+    )
+    for registry, endpoint in {host: f"{host}/v2", **mirror_endpoints(mirror)}.items():
+        settings = "".join(
+            f"  {line}\n" for line in ('capabilities = ["pull", "resolve"]', "override_path = true", *trust)
+        )
+        content = f"server = {_string(f'https://{registry}')}\n\n[host.{_string(f'https://{endpoint}')}]\n{settings}"
+        files.append(file(f"{_CERTS}/{registry}/hosts.toml", content))
+    return files
+
+
+def _string(text: str) -> str:
+    """A double-quoted string, as both TOML and systemd read one."""
+    return json.dumps(text, ensure_ascii=False)
