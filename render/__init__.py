@@ -1,1 +1,65 @@
+"""Render Kubernetes manifests, put kube-rbac-proxy in front of their metrics, and prove the wiring.
+
+>>> import render
+>>> result = render.build(provider="mco")
+>>> result.objects[0]["kind"]
+'Namespace'
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from render.errors import RenderError
+
+if TYPE_CHECKING:
+    from render.api import build, check, diff, images, inject, matrix, review, test, write
+    from render.compare import Difference
+    from render.findings import Finding, FindingsError
+    from render.ports import Row
+    from render.protect.settings import Protect
+    from render.result import Result
+    from render.scaffold import init
+
 __version__ = "0.1.0"
+__all__ = [
+    "Difference",
+    "Finding",
+    "FindingsError",
+    "Protect",
+    "RenderError",
+    "Result",
+    "Row",
+    "build",
+    "check",
+    "diff",
+    "images",
+    "init",
+    "inject",
+    "matrix",
+    "review",
+    "test",
+    "write",
+]
+
+# Each name is imported when it is first used, so that a command pays only for what it needs.
+_HOMES = {
+    "Difference": "compare",
+    "Finding": "findings",
+    "FindingsError": "findings",
+    "Protect": "protect.settings",
+    "Result": "result",
+    "Row": "ports",
+    "init": "scaffold",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'render' has no attribute {name!r}")
+    return getattr(import_module(f"render.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -8,6 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from msgspec import field
+
 from render import reference, settings
 from render.errors import Position, RenderError, suggest
 from render.fields import FieldPath, Map, dig, mapping, numbered, string
@@ -17,6 +19,7 @@ from render.yamlio.source import Source
 from render.yamlio.split import load_all
 
 PROXY_IMAGE = "kube-rbac-proxy"
+_DEFAULT = shipped("bundles", "default.yaml")
 
 # images.json and image-references name the same images differently. Both spellings work for either.
 MCO_IMAGES = {
@@ -40,7 +43,7 @@ _EKS_IMAGES = {
 class _OwnFormat(settings.Settings):
     name: str = ""
     version: str = ""
-    images: Map = {}  # noqa: RUF012
+    images: Map = field(default_factory=dict)
     components: str = ""
 
 
@@ -67,21 +70,23 @@ class Bundle:
 
     def image(self, name: str) -> str:
         if name not in self.images:
-            fix = f"add it there; or {suggest(name, self.images)}" if self.images else "add it there"
-            raise RenderError(f"the bundle {self.source.file} has no image `{name}`", fix)
+            raise self.missing(name)
         if not reference.parse(image := self.images[name]):
             at = self.source.position(self._paths[name])
             raise RenderError(f"the image `{name}` is {image!r}, not an image reference", "pin it to a real image", at)
         return image
 
+    def missing(self, name: str) -> RenderError:
+        if self.source.file == str(_DEFAULT):
+            return RenderError(f"no bundle gives the image `{name}`", "name one with `bundle` or --bundle")
+        fix = f"add it there; or {suggest(name, self.images)}" if self.images else "add it there"
+        return RenderError(f"the bundle {self.source.file} has no image `{name}`", fix)
 
-def load(path: PathLike | None, kube_version: Any = None, version_at: Position | None = None) -> Bundle:
+
+def load(path: PathLike | None, kube_version: Any = None) -> Bundle:
     """The bundle in a file; with no file, the shipped one. `kube_version` picks an EKS Anywhere entry."""
-    file = str(path or shipped("bundles", "default.yaml"))
-    try:
-        return _parse(read_text(file), file, "" if kube_version is None else as_text(kube_version))
-    except RenderError as error:
-        raise error.located(version_at if "kubeVersion" in error.cause else None) from None
+    file = str(path or _DEFAULT)
+    return _parse(read_text(file), file, "" if kube_version is None else as_text(kube_version))
 
 
 @lru_cache(maxsize=16)
@@ -130,8 +135,7 @@ def _image_references(data: Map, source: Source) -> Bundle:
 
 def _eks_anywhere(data: Map, source: Source, wanted: str) -> Bundle:
     entries = {
-        as_text(entry.get("kubeVersion")): (index, entry)
-        for index, entry in numbered(data, "spec", "versionsBundles")
+        as_text(entry.get("kubeVersion")): (index, entry) for index, entry in numbered(data, "spec", "versionsBundles")
     }
     if not entries:
         raise RenderError("has no `spec.versionsBundles`", "use a released Bundles file", source.position())

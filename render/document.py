@@ -51,6 +51,9 @@ class Document:
 
     @property
     def data(self) -> Map:
+        return self.read_fully() if self.deferred else self._data
+
+    def read_fully(self) -> Map:
         if self.deferred:
             self._data, self.deferred = Reader().read(self.source), False
         return self._data

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from json import detect_encoding
 from pathlib import Path
 from typing import IO
@@ -46,14 +46,16 @@ def unreadable(path: Path, error: Exception) -> RenderError:
     return RenderError(f"cannot read {path}: {getattr(error, 'strerror', error)}", fix)
 
 
-def walk(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
-    """The files below `folder` with one of `suffixes`, in name order, hidden ones left out."""
+def walk(
+    folder: Path, suffixes: tuple[str, ...], skip: Callable[[Path], bool] = lambda folder: False
+) -> Iterator[Path]:
+    """The files below `folder` with one of `suffixes`, in name order. Hidden ones are left out."""
 
     def fail(error: OSError) -> None:
         raise unreadable(Path(error.filename), error)
 
     for parent, folders, names in os.walk(folder, onerror=fail):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and not skip(Path(parent, name)))
         for name in sorted(names):
             if name.lower().endswith(suffixes) and not name.startswith("."):
                 yield Path(parent, name)

@@ -25,8 +25,12 @@ SUBDOMAIN = Rule(_SUBDOMAIN, 253, "at most 253 lower-case letters, digits, inner
 JOB = Rule(_SUBDOMAIN, 63, "at most 63 lower-case letters, digits, inner hyphens and dots")
 CRON_JOB = Rule(_SUBDOMAIN, 52, "at most 52 lower-case letters, digits, inner hyphens and dots")
 PATH_SEGMENT = Rule(r"(?!\.\.?$)[^/%]+", 1024, "a name without / or %")
-PORT = Rule(rf"(?=.*[a-z])(?!.*--){_LABEL}", 15, "at most 15 lower-case letters, digits and inner hyphens, with a letter")
-KEY = Rule(rf"(?:{_SUBDOMAIN}/)?{_WORD}", 317, "an optional DNS prefix and /, then at most 63 letters, digits and inner -_.")
+PORT = Rule(
+    rf"(?=.*[a-z])(?!.*--){_LABEL}", 15, "at most 15 lower-case letters, digits and inner hyphens, with a letter"
+)
+KEY = Rule(
+    rf"(?:{_SUBDOMAIN}/)?{_WORD}", 317, "an optional DNS prefix and /, then at most 63 letters, digits and inner -_."
+)
 LABEL_VALUE = Rule(_WORD, 63, "at most 63 letters, digits and inner -_.")
 
 

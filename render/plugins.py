@@ -32,9 +32,9 @@ def _is_mentioned(group: str) -> bool:
         if folder.endswith((".zip", ".whl", ".pyz", ".pex")) and Path(folder).is_file():
             return True
         with suppress(OSError):
-            for name in os.listdir(folder or "."):  # noqa: PTH208
+            for name in os.listdir(folder or "."):
                 if name.endswith("-info"):
-                    with suppress(OSError), open(f"{folder or '.'}/{name}/entry_points.txt", "rb") as file:  # noqa: PTH123
+                    with suppress(OSError), open(f"{folder or '.'}/{name}/entry_points.txt", "rb") as file:
                         if group.encode() in file.read():
                             return True
     return False

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from render.errors import Position, RenderError, suggest
-from render.fields import FieldPath, Map, describe, dig, format_path
+from render.fields import FieldPath, Map, describe, dig, format_path, mapping
 from render.yamlio.scalars import as_text, plain
 from render.yamlio.source import Source
 from render.yamlio.split import load_all
@@ -17,7 +17,14 @@ from render.yamlio.split import load_all
 T = TypeVar("T")
 Locate = Callable[[FieldPath], Position | None]
 
-_TYPE_WORDS = {"object": "a map", "array": "a list", "str": "a string", "int": "an integer", "bool": "a boolean", "float": "a number"}
+_TYPE_WORDS = {
+    "object": "a map",
+    "array": "a list",
+    "str": "a string",
+    "int": "an integer",
+    "bool": "a boolean",
+    "float": "a number",
+}
 
 
 class Settings(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
@@ -40,20 +47,34 @@ def refuse_duplicates(source: Source) -> None:
         raise RenderError(f"`{format_path(path)}` is already set at line {first.line}", "keep one", again)
 
 
+def within(locate: Locate, *prefix: str | int) -> Locate:
+    return lambda path: locate((*prefix, *path))
+
+
 def convert(data: Any, kind: type[T], locate: Locate = lambda path: None) -> T:
-    """`data` as a `kind`. A key that is left empty counts as absent."""
-    try:
-        return msgspec.convert(plain(data), kind)
-    except msgspec.ValidationError as error:
-        problem, _, where = str(error).partition(" - at `")
-    path = tuple(int(index) if index else key for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", where))
-    if "[...]" not in where and path and isinstance(parent := dig(data, *path[:-1]), dict):
-        value, last = parent.get(path[-1]), path[-1]
-        if value is None and last in parent:
-            return convert(_with(data, path[:-1], {k: v for k, v in parent.items() if k != last}), kind, locate)
-        if problem.startswith("Expected `str") and type(value) is not bool and isinstance(value, int | float):
-            return convert(_with(data, path, as_text(value)), kind, locate)
-    raise _explain(problem, path, data, kind, locate)
+    """`data` as a `kind`. A key that is left empty counts as absent, and a number may stand for its text."""
+    while True:
+        try:
+            return msgspec.convert(plain(data), kind)
+        except msgspec.ValidationError as error:
+            problem, _, where = str(error).partition(" - at `")
+        except RenderError as error:  # From a struct's own `__post_init__`.
+            raise error.located(locate(())) from None
+        steps = re.findall(r"\.(\w+)|\[(\d+)\]", where.partition("[...]")[0])
+        path = tuple(int(index) if index else key for key, index in steps)
+        value = dig(data, *path)
+        if "[...]" in where and problem.startswith("Expected `str") and any(map(_is_scalar, mapping(value).values())):
+            data = _with(data, path, {key: as_text(item) if _is_scalar(item) else item for key, item in value.items()})
+        elif problem.startswith("Expected `str") and _is_scalar(value) and not isinstance(value, bool):
+            data = _with(data, path, as_text(value))
+        elif path and value is None and path[-1] in (parent := mapping(data, *path[:-1])):
+            data = _with(data, path[:-1], {key: item for key, item in parent.items() if key != path[-1]})
+        else:
+            raise _explain(problem, path, data, kind, locate)
+
+
+def _is_scalar(value: Any) -> bool:
+    return isinstance(value, int | float)
 
 
 def _with(data: Any, path: FieldPath, value: Any) -> Any:

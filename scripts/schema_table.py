@@ -1,6 +1,6 @@
 """Make render/schema/kubernetes.json from a real API server's OpenAPI.
 
-    kubectl get --raw /openapi/v2 | python scripts/schema_table.py
+kubectl get --raw /openapi/v2 | python scripts/schema_table.py
 """
 
 from __future__ import annotations

@@ -39,7 +39,9 @@ class Cluster:
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": content_type}
         data = None if body is None else json.dumps(body).encode()
         request = urllib.request.Request(self.url + path, data, headers, method=method)
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context))
+        opener = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context)
+        )
         try:
             response = opener.open(request, timeout=30)
         except urllib.error.HTTPError as error:
@@ -49,7 +51,12 @@ class Cluster:
         return response.status, json.loads(text) if text.startswith(b"{") else text.decode()
 
     def kubectl(self, *arguments, stdin=None):
-        command = ["kubectl", f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.folder}/cache", *map(str, arguments)]
+        command = [
+            "kubectl",
+            f"--kubeconfig={self.kubeconfig}",
+            f"--cache-dir={self.folder}/cache",
+            *map(str, arguments),
+        ]
         return subprocess.run(command, input=stdin, capture_output=True, text=True)
 
     def is_ready(self):

@@ -46,13 +46,17 @@ def _port_names(target: Service | Pod) -> set[str]:
 def _selects_nothing(wiring: Wiring, monitor: Monitor, may_appear: bool) -> Problem:
     selector = mapping(monitor.document.data, "spec", "selector")
     index: LabelIndex[Service] | LabelIndex[Pod]
-    what, index = ("pod", wiring.pod_index) if monitor.document.kind == "PodMonitor" else ("Service", wiring.service_index)
+    what, index = (
+        ("pod", wiring.pod_index) if monitor.document.kind == "PodMonitor" else ("Service", wiring.service_index)
+    )
     message = f"its selector ({describe_selector(selector)}) matches no {what}"
     if any(monitor.namespaces):
         message += " in " + ", ".join(monitor.namespaces)
     if elsewhere := index.select(selector, ""):
         fix = f"add {elsewhere[0].namespace} to namespaceSelector.matchNames"
-        return Problem(monitor.document, f"{message}; it would match {elsewhere[0].document}", fix, ("spec", "selector"))
+        return Problem(
+            monitor.document, f"{message}; it would match {elsewhere[0].document}", fix, ("spec", "selector")
+        )
     nearby: list[Service | Pod] = [each for namespace in monitor.namespaces for each in index.near(selector, namespace)]
     ports = {string(endpoint, "port") for _, endpoint in monitor.endpoints}
     keys = mapping(selector, "matchLabels").keys()
@@ -72,14 +76,30 @@ def _unknown_ports(monitor: Monitor) -> Iterator[Problem]:
         if isinstance(port, str) and port and port not in names and not any(map(is_unknown, (port, *names))):
             fix = suggest(port, names) if names else "give the port that name"
             yield Problem(monitor.document, f"{targets[0].document} has no port named `{port}`", fix, (*path, "port"))
-        elif not port and target and pods and not is_unknown(target) and not any(pod.on_port(pod.resolve(target)) for pod in pods):
+        elif (
+            not port
+            and target
+            and pods
+            and not is_unknown(target)
+            and not any(pod.on_port(pod.resolve(target)) for pod in pods)
+        ):
             message = f"{pods[0]} does not declare the port {target}"
-            yield Problem(monitor.document, message, "declare it, or name a port with `port`", (*path, "targetPort"), error_if(isinstance(target, str)))
+            yield Problem(
+                monitor.document,
+                message,
+                "declare it, or name a port with `port`",
+                (*path, "targetPort"),
+                error_if(isinstance(target, str)),
+            )
 
 
 def _why_refused(scrape: Scrape) -> tuple[str, str] | None:
     endpoint, proxy = scrape.endpoint, scrape.pod.proxy_on(scrape.port)
-    if proxy is None or any(dig(rule, "targetLabel") in ("__address__", "__scheme__") for rule in endpoint.get("relabelings") or () if isinstance(endpoint["relabelings"], list)):
+    if proxy is None or any(
+        dig(rule, "targetLabel") in ("__address__", "__scheme__")
+        for rule in endpoint.get("relabelings") or ()
+        if isinstance(endpoint["relabelings"], list)
+    ):
         return None
     reaches = f"reaches {proxy.name} of {scrape.pod}"
     if string(endpoint, "scheme").lower() != "https":
@@ -89,5 +109,8 @@ def _why_refused(scrape: Scrape) -> tuple[str, str] | None:
     if not has_credentials(endpoint) and not proxy.exempts(string(endpoint, "path") or "/metrics"):
         return f"{reaches} with no credentials", "set `bearerTokenFile` or `authorization`"
     if not proxy.flag("tls-cert-file") and dig(endpoint, "tlsConfig", "insecureSkipVerify") is not True:
-        return f"{reaches}, whose certificate is self-signed", "set `tlsConfig.insecureSkipVerify`, or give the proxy a certificate"
+        return (
+            f"{reaches}, whose certificate is self-signed",
+            "set `tlsConfig.insecureSkipVerify`, or give the proxy a certificate",
+        )
     return None

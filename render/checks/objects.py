@@ -72,7 +72,9 @@ def name_invalid(wiring: Wiring) -> Iterator[Problem]:
         if service.document.name[:1].isdigit():
             message = "its name starts with a digit, which clusters without relaxed Service names reject"
             yield Problem(service.document, message, "start it with a letter", ("metadata", "name"), "warning")
-        yield from _repeated(service.document, "port", [(entry, ("spec", "ports", index)) for index, entry in service.ports])
+        yield from _repeated(
+            service.document, "port", [(entry, ("spec", "ports", index)) for index, entry in service.ports]
+        )
     for pod in wiring.pods:
         containers = _entries(pod.spec, ("spec",), "containers") + _entries(pod.spec, ("spec",), "initContainers")
         volumes = _entries(pod.spec, ("spec",), "volumes")
@@ -113,7 +115,9 @@ def _labels(node: Map) -> Iterator[Name]:
 
 def _service_names(ports: list[tuple[int, Map]]) -> list[Name]:
     fields = (("name", names.LABEL), ("targetPort", names.PORT))
-    return [(entry.get(field), rule, ("spec", "ports", index, field)) for index, entry in ports for field, rule in fields]
+    return [
+        (entry.get(field), rule, ("spec", "ports", index, field)) for index, entry in ports for field, rule in fields
+    ]
 
 
 def _invalid(on: Document | Pod, found: list[Name]) -> Iterator[Problem]:
@@ -147,6 +151,10 @@ def schema(wiring: Wiring) -> Iterator[Problem]:
                 yield Problem(document, message, fix, path, error_if(certain))
     for pod in wiring.pods:
         selector = mapping(pod.document.data, "spec", "selector")
-        if pod.document.group == "apps" and not matches(selector, pod.labels) and not is_unknown(str((selector, pod.labels))):
+        if (
+            pod.document.group == "apps"
+            and not matches(selector, pod.labels)
+            and not is_unknown(str((selector, pod.labels)))
+        ):
             message = f"its selector ({describe_selector(selector)}) does not match its own pod template"
             yield Problem(pod.document, message, "make the two agree", ("spec", "selector"))

@@ -25,9 +25,11 @@ def host_port_without_service(wiring: Wiring) -> Iterator[Problem]:
     """
     for pod in wiring.pods:
         for _, listener, port, host in host_ports(pod):
-            served = any((route.port, route.protocol) == (listener.port, listener.protocol) for route in wiring.routes[pod])
+            served = any(
+                (route.port, route.protocol) == (listener.port, listener.protocol) for route in wiring.routes[pod]
+            )
             if not served and scope_of(host) != "loopback":
-                message = f"{listener.container.name} listens on host port {port}/{listener.protocol}, which no Service targets"
+                message = f"no Service targets host port {port}/{listener.protocol} of {listener.container.name}"
                 fix = "add a Service for it, so that it shows in the cluster's communication matrix"
                 yield Problem(pod, message, fix, listener.path, "warning")
 
@@ -95,9 +97,9 @@ def probe_unreachable(wiring: Wiring) -> Iterator[Problem]:
 
 def _why_unreachable(pod: Pod, container: Container, path: FieldPath, handler: Map) -> tuple[str, str] | None:
     target, host = assume_defaults(handler.get("port")), string(handler, "host")
-    if isinstance(target, str) and not target.isdigit() and not is_unknown(target):
-        if all(port.get("name") != target for port in maps(container.data, "ports")):
-            return f"names the port `{target}`, which that container does not declare", "give the port's number"
+    is_name = isinstance(target, str) and not target.isdigit() and not is_unknown(target)
+    if is_name and all(port.get("name") != target for port in maps(container.data, "ports")):
+        return f"names the port `{target}`, which that container does not declare", "give the port's number"
     from_loopback = bool(host) and scope_of(host) == "loopback"
     if from_loopback and not pod.host_network:
         return f"is aimed at {host}, which to the kubelet is the node, not the pod", "remove `host`"
@@ -106,7 +108,11 @@ def _why_unreachable(pod: Pod, container: Container, path: FieldPath, handler: M
         return None
     reached = [each for each in listeners if each.bind and each.scope != ("address" if from_loopback else "loopback")]
     if not reached and not from_loopback and any(each.scope == "loopback" for each in listeners):
-        fix = "set `host: 127.0.0.1`" if pod.host_network else "aim it at the proxy over HTTPS, and add its path to --ignore-paths"
+        fix = (
+            "set `host: 127.0.0.1`"
+            if pod.host_network
+            else "aim it at the proxy over HTTPS, and add its path to --ignore-paths"
+        )
         return f"is aimed at port {listeners[0].port}, which is bound to loopback", fix
     if path[-1] != "httpGet" or not (proxy := next((each.container for each in reached if each.is_proxy), None)):
         return None
@@ -116,5 +122,8 @@ def _why_unreachable(pod: Pod, container: Container, path: FieldPath, handler: M
     sends_token = any(string(header, "name").lower() == "authorization" for header in maps(handler, "httpHeaders"))
     allowed = proxy.values("allow-paths")
     if not (proxy.exempts(url) or sends_token) or (allowed and not any(matches_path(each, url) for each in allowed)):
-        return f"asks the proxy for {url} with no token", f"add {url.partition('?')[0]} to --ignore-paths, unless it serves metrics"
+        return (
+            f"asks the proxy for {url} with no token",
+            f"add {url.partition('?')[0]} to --ignore-paths, unless it serves metrics",
+        )
     return None

@@ -44,14 +44,20 @@ def upstream_mismatch(wiring: Wiring) -> Iterator[Problem]:
         apps = [container for container in pod.containers if not container.is_proxy]
         binds = [bind for app in apps for bind in app.binds if bind.role.metrics and bind.port not in (None, *guarded)]
         declared = [
-            each for each in pod.listeners
-            if METRICS_NAME.search(each.name) and each.port not in guarded and not pod.proxy_on(each.port) and not each.container.is_proxy
+            each
+            for each in pod.listeners
+            if METRICS_NAME.search(each.name)
+            and each.port not in guarded
+            and not pod.proxy_on(each.port)
+            and not each.container.is_proxy
         ]
         if binds:
             fix = f"bind the app to 127.0.0.1:{port}, or point --upstream at the port that it binds"
             yield Problem(pod, f"{says}, but the app binds {binds[0]}", fix, at)
         elif declared and not listeners:
-            message = f"{says}, but the app declares {declared[0].name} on {declared[0].port}; cannot tell which it binds"
+            message = (
+                f"{says}, but the app declares {declared[0].name} on {declared[0].port}; cannot tell which it binds"
+            )
             yield Problem(pod, message, "give the app an explicit bind flag", at, "warning")
 
 
@@ -83,7 +89,9 @@ def bypass(wiring: Wiring) -> Iterator[Problem]:
         fix = f"bind the app to 127.0.0.1:{port}"
         at = listeners[0].path if listeners else (*proxy.path, *proxy.flags["upstream"].path)
         if scope in ("any", "address"):
-            at = next(((*each.container.path, *bind.option.path) for each in listeners if bind and each.bind is bind), at)
+            at = next(
+                ((*each.container.path, *bind.option.path) for each in listeners if bind and each.bind is bind), at
+            )
             message = f"{bind} leaves port {port} open to callers that skip {proxy.name}"
             yield Problem(pod, message, fix, at, error_if(certain and bind and bind.port))
         elif scope == "unknown":
@@ -99,13 +107,17 @@ def bypass(wiring: Wiring) -> Iterator[Problem]:
                 yield Problem(route.service.document, message, "target the proxy's port", path, error_if(certain))
         for listener in listeners:
             if listener.declared and listener.declared.get("hostPort") and scope != "loopback":
-                yield Problem(pod, f"a hostPort leads to port {port}, past {proxy.name}", "move it to the proxy", listener.path)
+                yield Problem(
+                    pod, f"a hostPort leads to port {port}, past {proxy.name}", "move it to the proxy", listener.path
+                )
 
 
 def _host_only_bind(pod: Pod) -> Bind | None:
     """An option such as `--host=127.0.0.1`, which leaves the port to the app's default."""
     binds = [bind for container in pod.containers for bind in container.binds if bind.port is None]
-    return next((bind for bind in binds if bind.role.metrics), None) or next((bind for bind in binds if not bind.role.purpose), None)
+    return next((bind for bind in binds if bind.role.metrics), None) or next(
+        (bind for bind in binds if not bind.role.purpose), None
+    )
 
 
 def _names_loopback(pod: Pod, port: int) -> bool:
@@ -124,11 +136,15 @@ def rbac_missing(wiring: Wiring) -> Iterator[Problem]:
         if proxy is None or pod.is_static:
             continue
         needed = REVIEWS[1:] if proxy.flag("oidc-issuer") else REVIEWS
-        answers = {name: wiring.access.allows(pod.account, pod.namespace, "create", group, name) for group, name in needed}
+        answers = {
+            name: wiring.access.allows(pod.account, pod.namespace, "create", group, name) for group, name in needed
+        }
         if missing := [name for name, answer in answers.items() if not answer]:
-            in_input = wiring.find("ServiceAccount", pod.account, pod.namespace) or wiring.access.grants(pod.account, pod.namespace)
+            in_input = wiring.find("ServiceAccount", pod.account, pod.namespace) or wiring.access.grants(
+                pod.account, pod.namespace
+            )
             certain = in_input and False in answers.values() and not proxy.flag("client-ca-file")
-            message = f"nothing here lets the ServiceAccount {pod.account} create {' and '.join(missing)}, which {proxy.name} needs"
+            message = f"{proxy.name} must create {' and '.join(missing)}; nothing here lets its account {pod.account}"
             fix = "bind the account to the ClusterRole system:auth-delegator with a ClusterRoleBinding"
             yield Problem(pod, message, fix, ("spec", "serviceAccountName"), error_if(certain))
 
@@ -148,7 +164,11 @@ def token_missing(wiring: Wiring) -> Iterator[Problem]:
     for pod, proxy in proxies(wiring):
         if not wiring.mounts_token(pod) and not proxy.flag("kubeconfig") and not mounts(proxy, f"{TOKEN_FOLDER}/token"):
             why = "a static pod has no ServiceAccount" if pod.is_static else "automountServiceAccountToken is false"
-            fix = "give it --kubeconfig" if pod.is_static else f"mount a projected token at {TOKEN_FOLDER} in that container"
+            fix = (
+                "give it --kubeconfig"
+                if pod.is_static
+                else f"mount a projected token at {TOKEN_FOLDER} in that container"
+            )
             yield Problem(pod, f"{proxy.name} has no token for the API server: {why}", fix, proxy.path)
 
 
@@ -157,9 +177,14 @@ def image_retired(wiring: Wiring) -> Iterator[Problem]:
     for pod in wiring.pods:
         for field in ("containers", "initContainers"):
             for index, container in enumerate(maps(pod.spec, field)):
-                if string(container, "image").partition("@")[0].partition(":")[0] == "gcr.io/kubebuilder/kube-rbac-proxy":
+                if (
+                    string(container, "image").partition("@")[0].partition(":")[0]
+                    == "gcr.io/kubebuilder/kube-rbac-proxy"
+                ):
                     fix = "use quay.io/brancz/kube-rbac-proxy; `render inject` updates an existing proxy"
-                    yield Problem(pod, f"{container['image']} can no longer be pulled", fix, ("spec", field, index, "image"))
+                    yield Problem(
+                        pod, f"{container['image']} can no longer be pulled", fix, ("spec", field, index, "image")
+                    )
 
 
 def policy_blocks_port(wiring: Wiring) -> Iterator[Problem]:
@@ -174,8 +199,16 @@ def policy_blocks_port(wiring: Wiring) -> Iterator[Problem]:
         names = ", ".join(policy.name for policy in selecting)
         for listener in (each for each in pod.listeners if each.is_proxy):
             if not policies.admits(selecting, pod, listener.port):
-                message = f"its NetworkPolicies ({names}) admit nobody to port {listener.port} of {listener.container.name}"
-                yield Problem(pod, message, f"add an ingress rule that admits the scraper to port {listener.port}", listener.path)
+                message = (
+                    f"its NetworkPolicies ({names}) admit nobody to port {listener.port} of {listener.container.name}"
+                )
+                yield Problem(
+                    pod, message, f"add an ingress rule that admits the scraper to port {listener.port}", listener.path
+                )
             if not any(policies.admits(selecting, pod, port, "Egress") for port in (443, 6443, 8443)):
-                message = f"its NetworkPolicies ({names}) seem to leave {listener.container.name} no way to the API server"
-                yield Problem(pod, message, "add an egress rule for the API server's port", listener.container.path, "warning")
+                message = (
+                    f"its NetworkPolicies ({names}) seem to leave {listener.container.name} no way to the API server"
+                )
+                yield Problem(
+                    pod, message, "add an egress rule for the API server's port", listener.container.path, "warning"
+                )

@@ -72,16 +72,21 @@ def _sense(proxy: Container) -> Iterator[Complaint]:
     elif flag(key) and "$" not in flag(key) and not split_address(flag(key)):
         yield key, "error", f"--{key}={flag(key)} is not a host and a port", "write :PORT, or [IPV6]:PORT"
     if flag("allow-paths") and flag("ignore-paths"):
-        yield "ignore-paths", "error", "--allow-paths and --ignore-paths exclude each other", "keep one of them"
+        yield ("ignore-paths", "error", "--allow-paths and --ignore-paths exclude each other", "keep one of them")
     if flag("ignore-paths") and proxy.exempts("/metrics"):
-        yield "ignore-paths", "error", "--ignore-paths lets anyone read /metrics", "list only the paths of probes"
+        yield ("ignore-paths", "error", "--ignore-paths lets anyone read /metrics", "list only the paths of probes")
     for one, other in _PAIRS:
         if bool(flag(one)) != bool(flag(other)):
             yield one if flag(one) else other, "error", f"--{one} and --{other} go together", "give both"
     key = "tls-min-version"
     if flag(key) and "$" not in flag(key) and flag(key) not in TLS_VERSIONS[2:]:
         known = flag(key) in TLS_VERSIONS
-        yield key, error_if(not known), f"--{key}={flag(key)} is {'obsolete' if known else 'unknown'}", "use VersionTLS12 or VersionTLS13"
+        yield (
+            key,
+            error_if(not known),
+            f"--{key}={flag(key)} is {'obsolete' if known else 'unknown'}",
+            "use VersionTLS12 or VersionTLS13",
+        )
     if flag("v").isdecimal() and float(flag("v")) >= 8:
         yield "v", "warning", f"--v={flag('v')} logs request bodies, and so callers' tokens", "drop it"
 
@@ -91,9 +96,16 @@ def _files(pod: Pod, proxy: Container) -> Iterator[Complaint]:
         path = proxy.flag(key)
         if not path.startswith("/") or "$" in path or path.startswith(TOKEN_FOLDER):
             continue
-        volumes = maps(pod.spec, "volumes") + [claim.get("metadata") for claim in maps(pod.document.data, "spec", "volumeClaimTemplates")]
+        volumes = maps(pod.spec, "volumes") + [
+            claim.get("metadata") for claim in maps(pod.document.data, "spec", "volumeClaimTemplates")
+        ]
         volume = mounts(proxy, path)
         if volume is None or all(not isinstance(each, dict) or each.get("name") != volume for each in volumes):
             # An image may well hold a CA bundle or a configuration; it will not hold this pod's key.
             certain = volume is not None or not (key == "config-file" or path.startswith(("/etc/ssl/", "/etc/pki/")))
-            yield key, error_if(certain), f"no volume provides {path}, named by --{key}", "mount the volume that holds it"
+            yield (
+                key,
+                error_if(certain),
+                f"no volume provides {path}, named by --{key}",
+                "mount the volume that holds it",
+            )

@@ -45,7 +45,11 @@ def selects_nothing(wiring: Wiring) -> Iterator[Problem]:
     for service in dangling:
         wanted = {key: label_text(value) for key, value in service.selector["matchLabels"].items()}
         nearby = wiring.pod_index.near(service.selector, service.namespace)
-        if any(is_unknown(label_text(labels.get(key))) for labels in (wanted, *(pod.labels for pod in nearby)) for key in wanted):
+        if any(
+            is_unknown(label_text(labels.get(key)))
+            for labels in (wanted, *(pod.labels for pod in nearby))
+            for key in wanted
+        ):
             continue
         message = f"its selector ({describe_selector(service.selector)}) matches no pod"
         if service.namespace:
@@ -128,5 +132,3 @@ def _declared_ports(pods: list[Pod]) -> dict[str, list[Map]]:
         for port in maps(container.data, "ports"):
             ports[label_text(port.get("name"))].append(port)
     return ports
-
-

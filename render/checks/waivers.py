@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from render.document import Document
@@ -18,7 +18,7 @@ UNUSED = "waiver-unused"
 class Waiver(NamedTuple):
     text: str
     """`CHECK`, or `CHECK:NAME`, where NAME may be led by a kind, a namespace, or both: `Service/ns/name`."""
-    at: Position | None = None
+    where: Callable[[], Position | None] = lambda: None
     quiet: bool = False
     """Not reported when unused, as when it is shared with other targets."""
 
@@ -30,7 +30,9 @@ class Waivers:
         for waiver in waivers:
             check, _, name = (part.strip() for part in waiver.text.partition(":"))
             if check not in (*known, UNUSED):
-                raise RenderError(f"cannot waive `{check}`: there is no such check", suggest(check, known), waiver.at)
+                raise RenderError(
+                    f"cannot waive `{check}`: there is no such check", suggest(check, known), waiver.where()
+                )
             self._given[check, name.lower()] = waiver
         self._annotated = {
             (check, document): None
@@ -56,7 +58,16 @@ class Waivers:
         if (UNUSED, "") in self._given:
             return []
         findings = [
-            Finding(UNUSED, "warning", "", "", "", *(waiver.at or ("--waive", 0)), f"`{waiver.text}` waives nothing", "remove it")
+            Finding(
+                UNUSED,
+                "warning",
+                "",
+                "",
+                "",
+                *(waiver.where() or ("--waive", 0)),
+                f"`{waiver.text}` waives nothing",
+                "remove it",
+            )
             for key, waiver in self._given.items()
             if key not in self._used and not waiver.quiet
         ]

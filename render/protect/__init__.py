@@ -10,8 +10,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from render.document import Document
 from render.errors import Position, RenderError
+from render.findings import Finding
 from render.protect import locate, monitors, policies, probes, rbac, rebind, services, sidecar, tls
 from render.protect.move import Move, Run
 from render.protect.settings import Protect
@@ -30,7 +33,9 @@ class Protected(NamedTuple):
     """The workloads whose bind the user chose to keep."""
 
 
-def protect(documents: list[Document], entries: Iterable[Entry], default_image: Callable[[], str], namespace: str = "") -> Protected:
+def protect(
+    documents: list[Document], entries: Iterable[Entry], default_image: Callable[[], str], namespace: str = ""
+) -> Protected:
     """Edit `documents` in place, and return them with the new objects after them."""
     if not (entries := list(entries)):
         return Protected(documents, [], [])
@@ -58,6 +63,17 @@ def protect(documents: list[Document], entries: Iterable[Entry], default_image: 
     return Protected(run.wiring.documents, run.changes, [move.pod.document for move in moves if move.entry.keep_bind])
 
 
+def accept_open_ports(findings: list[Finding], protected: Protected) -> list[Finding]:
+    """`keepBind` is the user's word that an open port is wanted, so it warns instead of failing."""
+    kept = {(document.kind, document.namespace, document.name) for document in protected.left_open}
+    return [
+        replace(each, severity="warning")
+        if each.check == "proxy-bypass" and (each.kind, each.namespace, each.name) in kept
+        else each
+        for each in findings
+    ]
+
+
 def _plan(run: Run, entries: list[Entry]) -> Iterator[Move]:
     by_name = locate.index_by_name(run.wiring)
     for settings, where in entries:
@@ -80,4 +96,4 @@ def _blaming(move: Move) -> Iterator[None]:
         raise error.located(move.pod.position(), str(move.pod)) from None
 
 
-__all__ = ["Entry", "Protect", "Protected", "protect"]
+__all__ = ["Entry", "Protect", "Protected", "accept_open_ports", "protect"]

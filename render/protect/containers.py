@@ -13,7 +13,8 @@ def set_option(container: Map, name: str, value: str | None) -> bool:
     """Set a flag, or a variable if `name` has no dash. Returns whether that changed anything."""
     is_flag, key = name.startswith("-"), options.normalise(name)
     found = [
-        each for each in options.read(container, lambda name: {})
+        each
+        for each in options.read(container, lambda name: {})
         if each.is_flag == is_flag and (each.key == key if is_flag else each.name == name)
     ]
     # A placeholder whose default is right could still be set to something else.
@@ -46,7 +47,9 @@ def mount(pod_spec: Map, container: Map, name: str, folder: str, source: Map) ->
         ensure_list(pod_spec, "volumes").append(volume := {"name": free, **source})
     current = next((each for each in maps(container, "volumeMounts") if each.get("mountPath") == folder), None)
     if current is None:
-        ensure_list(container, "volumeMounts").append({"name": volume.get("name"), "mountPath": folder, "readOnly": True})
+        ensure_list(container, "volumeMounts").append(
+            {"name": volume.get("name"), "mountPath": folder, "readOnly": True}
+        )
     elif current.get("name") != volume.get("name"):
         current["name"] = volume.get("name")
     else:

@@ -13,7 +13,14 @@ from render.wiring.binds import split_address
 from render.wiring.options import normalise
 from render.wiring.pods import METRICS_NAME, Container, port_number
 
-_SHORT_KINDS = {"deploy": "deployment", "ds": "daemonset", "sts": "statefulset", "rs": "replicaset", "cj": "cronjob", "po": "pod"}
+_SHORT_KINDS = {
+    "deploy": "deployment",
+    "ds": "daemonset",
+    "sts": "statefulset",
+    "rs": "replicaset",
+    "cj": "cronjob",
+    "po": "pod",
+}
 
 
 def index_by_name(wiring: Wiring) -> dict[str, list[Pod]]:
@@ -36,7 +43,9 @@ def find_pods(by_name: dict[str, list[Pod]], entry: Protect, namespace: str) -> 
         fix = f"did you mean {by_name[name][0]}?" if name in by_name else suggest(name, by_name)
         raise RenderError(f"cannot protect {entry.workload}: there is no such workload", fix)
     if len(kinds := sorted({pod.document.kind for pod in pods})) > 1:
-        raise RenderError(f"{name} names more than one workload", "write " + " or ".join(f"{each}/{name}" for each in kinds))
+        raise RenderError(
+            f"{name} names more than one workload", "write " + " or ".join(f"{each}/{name}" for each in kinds)
+        )
     return pods
 
 
@@ -44,20 +53,27 @@ def plan(run: Run, entry: Protect, pod: Pod) -> Move:
     """Gather what must follow the port. Nothing is edited until every entry has been planned."""
     wiring = run.wiring
     if pod.is_static:
-        raise _refuse(pod, "a static pod has no ServiceAccount for a proxy to use", "write its proxy in the MachineConfig")
+        raise _refuse(
+            pod, "a static pod has no ServiceAccount for a proxy to use", "write its proxy in the MachineConfig"
+        )
     if "windows" in (string(pod.spec, "os", "name"), string(pod.spec, "nodeSelector", "kubernetes.io/os")):
         raise _refuse(pod, "it runs on Windows, and kube-rbac-proxy has no Windows image", "leave it unprotected")
     given = _given_port(entry)
     port = _find_port(wiring, entry, pod, given)
-    adopted = next((proxy for proxy in pod.proxies for each in (port, given) if proxy.upstream and proxy.upstream[1] == each), None)
+    adopted = next(
+        (proxy for proxy in pod.proxies for each in (port, given) if proxy.upstream and proxy.upstream[1] == each), None
+    )
     if adopted is None and (adopted := pod.proxy_on(port)) and not adopted.upstream:
-        raise _refuse(pod, f"port {port} belongs to {adopted.name}, which does not forward to this pod", "name the app's port")
+        raise _refuse(
+            pod, f"port {port} belongs to {adopted.name}, which does not forward to this pod", "name the app's port"
+        )
     if adopted and adopted.upstream:
         port = adopted.upstream[1]
 
     replaced = {normalise(name) for name, _ in entry.bind_args}
     ports = {port} | {
-        each.port for each in pod.listeners
+        each.port
+        for each in pod.listeners
         if each.bind and each.bind.port_option and each.bind.port_option.key in replaced and not each.container.is_proxy
     }
     # Where the proxy has the same number on the pod's address, references to it are already right.
@@ -66,7 +82,9 @@ def plan(run: Run, entry: Protect, pod: Pod) -> Move:
     dangling = [route.target for route in routes if route.port is None]
     scrapes = [scrape for scrape in wiring.scrapes[pod] if scrape.port in reached or scrape.target in dangling]
     handlers = [each for each in pod.handlers() if pod.resolve(each[2].get("port")) in reached]
-    return Move(run, entry, pod, port, ports, _find_app(entry, pod, ports, replaced), adopted, routes, scrapes, handlers)
+    return Move(
+        run, entry, pod, port, ports, _find_app(entry, pod, ports, replaced), adopted, routes, scrapes, handlers
+    )
 
 
 def _refuse(pod: Pod, cause: str, fix: str) -> RenderError:
@@ -104,7 +122,9 @@ def _find_port(wiring: Wiring, entry: Protect, pod: Pod, given: int | None) -> i
     if len(found) == 1:
         return found[0]
     if any(bind.role.metrics and bind.port == 0 for container in pod.containers for bind in container.binds):
-        raise _refuse(pod, "its metrics are turned off", "turn them on with " + option("bindArg", "--FLAG=127.0.0.1:8080"))
+        raise _refuse(
+            pod, "its metrics are turned off", "turn them on with " + option("bindArg", "--FLAG=127.0.0.1:8080")
+        )
     choices = found or sorted({each.port for each in pod.listeners})
     cause = f"it has several metrics ports ({', '.join(map(str, found))})" if found else "no metrics port is evident"
     example = choices[0] if choices else "PORT"
@@ -118,7 +138,9 @@ def _find_app(entry: Protect, pod: Pod, ports: set[int], replaced: set[str]) -> 
     if entry.container:
         if named := next((app for app in apps if app.name == entry.container), None):
             return named
-        raise _refuse(pod, f"it has no container `{entry.container}`", suggest(entry.container, (app.name for app in apps)))
+        raise _refuse(
+            pod, f"it has no container `{entry.container}`", suggest(entry.container, (app.name for app in apps))
+        )
     listeners = [each for port in sorted(ports) for each in pod.on_port(port) if not each.container.is_proxy]
     for candidates in (
         [each.container for each in listeners if each.bind],

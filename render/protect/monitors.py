@@ -23,8 +23,8 @@ def refuse_shared(move: Move) -> None:
             moving = any(other in each.scrapes for each in move.run.moves.get(pod, ()))
             if not moving and other.port and not pod.proxy_on(other.port):
                 raise move.refuse(
-                    f"{scrape.monitor.document} scrapes {pod} through the same endpoint, which cannot be HTTPS for one and plain for the other",
-                    f"protect that too (--protect {pod.document.kind}/{pod.name}:{other.port}), or give each its own monitor",
+                    f"{scrape.monitor.document} scrapes {pod} through the same endpoint, which must become HTTPS",
+                    f"protect that too (--protect {pod.name}:{other.port}), or give each its own monitor",
                 )
 
 
@@ -45,7 +45,9 @@ def _secure(move: Move, scrape: Scrape, reader_role: str) -> None:
             if endpoint.get(key):
                 numeric = key == "portNumber" or not (move.port_name and isinstance(endpoint[key], str))
                 del endpoint[key]
-                endpoint["portNumber" if numeric and key == "port" else key] = move.listen_port if numeric else move.port_name
+                endpoint["portNumber" if numeric and key == "port" else key] = (
+                    move.listen_port if numeric else move.port_name
+                )
     if str(endpoint.get("scheme")).lower() != "https":
         endpoint["scheme"] = "https"
     endpoint.pop("basicAuth", None)
@@ -58,7 +60,10 @@ def _secure(move: Move, scrape: Scrape, reader_role: str) -> None:
             settings = {"insecureSkipVerify": True}
         current = mapping(endpoint, "tlsConfig")
         if "serverName" in settings or not (move.adopted and current):
-            endpoint["tlsConfig"] = {**{key: current[key] for key in current if key.startswith(("cert", "key"))}, **settings}
+            endpoint["tlsConfig"] = {
+                **{key: current[key] for key in current if key.startswith(("cert", "key"))},
+                **settings,
+            }
     if endpoint != before:
         move.edit("scrapes the proxy, over HTTPS and with a token", document)
 
@@ -68,10 +73,21 @@ def _credentials(move: Move, monitor: Document, reader_role: str) -> Map:
         return {"bearerTokenFile": f"{TOKEN_FOLDER}/token"}
     # A PodMonitor cannot use Prometheus's own token, so it gets an account that can only read metrics.
     namespace = monitor.namespace
-    account = names.free(move.base_name, "scraper", lambda name: any(move.wiring.find(kind, name, namespace) for kind in ("ServiceAccount", "Secret")))
+    account = names.free(
+        move.base_name,
+        "scraper",
+        lambda name: any(move.wiring.find(kind, name, namespace) for kind in ("ServiceAccount", "Secret")),
+    )
     move.create("v1", "ServiceAccount", account, {}, namespace=namespace)
     annotations = {"kubernetes.io/service-account.name": account}
-    move.create("v1", "Secret", account, {"type": "kubernetes.io/service-account-token"}, namespace=namespace, annotations=annotations)
+    move.create(
+        "v1",
+        "Secret",
+        account,
+        {"type": "kubernetes.io/service-account-token"},
+        namespace=namespace,
+        annotations=annotations,
+    )
     rbac.bind(move, reader_role, account, "scraper", namespace)
     return {"authorization": {"type": "Bearer", "credentials": {"name": account, "key": "token"}}}
 
@@ -96,19 +112,26 @@ def _create(move: Move) -> None:
         "tlsConfig": tls.scraper_settings(move, "ServiceMonitor", service.namespace),
     }
     spec = {"selector": {"matchLabels": labels}, "endpoints": [endpoint]}
-    move.create("monitoring.coreos.com/v1", "ServiceMonitor", move.free_name("ServiceMonitor", "metrics"), {"spec": spec}, labels=dict(labels))
+    move.create(
+        "monitoring.coreos.com/v1",
+        "ServiceMonitor",
+        move.free_name("ServiceMonitor", "metrics"),
+        {"spec": spec},
+        labels=dict(labels),
+    )
 
 
 def _follow_annotations(move: Move) -> None:
     """Prometheus's usual rules put the annotated port on the pod's address, for a Service's annotation too."""
     pod = move.pod
     only_metrics = not any(METRICS_NAME.search(each.name) and not each.is_proxy for each in pod.listeners)
-    holders = [(pod.document, mapping(pod.template, "metadata", "annotations"), set(move.plain_ports))]
-    holders += [(route.service.document, route.service.document.annotations, {*move.plain_ports, route.entry.get("port")}) for route in move.routes if isinstance(route.entry.get("port"), int)]
-    for document, annotations, ports in holders:
-        port = str(annotations.get(_PORT, ""))
-        unnumbered = not port.isdigit() and str(annotations.get(_SCRAPE)).lower() == "true" and only_metrics
-        wanted = {_PORT: str(move.listen_port), _SCHEME: "https"}
-        if (unnumbered or port in map(str, ports)) and not wanted.items() <= annotations.items():
+    holders = [(pod.document, mapping(pod.template, "metadata", "annotations"), "")]
+    for route in move.routes:
+        holders.append((route.service.document, route.service.document.annotations, str(route.entry.get("port"))))
+    wanted = {_PORT: str(move.listen_port), _SCHEME: "https"}
+    for document, notes, own_port in holders:
+        port = str(notes.get(_PORT, "unset"))
+        unnumbered = not port.isdigit() and str(notes.get(_SCRAPE)).lower() == "true" and only_metrics
+        if (unnumbered or port in (own_port, *map(str, move.plain_ports))) and not wanted.items() <= notes.items():
             move.edit(f"its scrape annotations now name port {move.listen_port} and https", document)
-            annotations.update(wanted)
+            notes.update(wanted)

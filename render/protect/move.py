@@ -113,7 +113,9 @@ class Move(Struct, eq=False):
         bound = {grant.namespace for grant in self.wiring.access.grants(pod.account, "")} - {""}
         if len(bound) == 1:
             return bound.pop()
-        why = f"bindings put its account in {' and '.join(sorted(bound))}" if bound else "no binding names its account's"
+        why = (
+            f"bindings put its account in {' and '.join(sorted(bound))}" if bound else "no binding names its account's"
+        )
         raise self.refuse(
             f"it has no namespace and {why}, but the proxy's ClusterRoleBinding must name one",
             "give the namespace that you install into: `namespace: NAME` (--namespace=NAME)",
@@ -128,7 +130,9 @@ class Move(Struct, eq=False):
         document.edit()
         self.run.changes.append(f"{document}: {what}")
 
-    def create(self, api_version: str, kind: str, name: str, body: Map, *, cluster_wide: bool = False, **metadata: Any) -> Document:
+    def create(
+        self, api_version: str, kind: str, name: str, body: Map, *, cluster_wide: bool = False, **metadata: Any
+    ) -> Document:
         """Add an object, in the workload's namespace unless `metadata` names another."""
         metadata = {"name": name, "namespace": "" if cluster_wide else self.pod.document.namespace, **metadata}
         if not metadata["namespace"]:

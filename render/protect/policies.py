@@ -76,14 +76,18 @@ def follow(move: Move, rules: list[Rule]) -> None:
 def _is_ours_alone(move: Move, policy: Document, rule: Map) -> bool:
     """Whether every pod that the policy selects makes this same move."""
     return any(mapping(policy.data, "spec", "podSelector").values()) and all(
-        any((each.plain_ports, each.listen_port) == (move.plain_ports, move.listen_port) for each in move.run.moves.get(pod, ()))
+        any(
+            (each.plain_ports, each.listen_port) == (move.plain_ports, move.listen_port)
+            for each in move.run.moves.get(pod, ())
+        )
         for pod in move.run.policed_by(policy)
     )
 
 
 def _is_admitted(move: Move, rule: Map) -> bool:
     return any(
-        rule_covers(other, move.pod, move.listen_port) and (not other.get("from") or same(other["from"], rule.get("from")))
+        rule_covers(other, move.pod, move.listen_port)
+        and (not other.get("from") or same(other["from"], rule.get("from")))
         for policy in move.wiring.policies[move.pod]
         for other in maps(policy.data, "spec", "ingress")
     )
@@ -93,8 +97,11 @@ def _follow_ingress(move: Move, policy: Document, rule: Map, port: Map) -> None:
     pod = move.pod
     old_name = move.declared.get("name")
     stale = [
-        entry for entry in maps(rule, "ports")
-        if "endPort" not in entry and entry.get("protocol") in (None, "TCP") and not entry_covers(entry, pod, move.listen_port)
+        entry
+        for entry in maps(rule, "ports")
+        if "endPort" not in entry
+        and entry.get("protocol") in (None, "TCP")
+        and not entry_covers(entry, pod, move.listen_port)
         and (port_number(entry.get("port")) in move.plain_ports or (old_name and entry.get("port") == old_name))
     ]
     covered = rule_covers(rule, pod, move.listen_port)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 import re
 
-
 from render.fields import FieldPath, Map, mapping, string
 from render.protect import sidecar
 from render.protect.move import Move
@@ -73,7 +72,10 @@ def _is_within(url: str, metrics: str) -> bool:
 
 
 def _metrics_paths(move: Move) -> set[str]:
-    annotated = [mapping(move.pod.template, "metadata", "annotations"), *(route.service.document.annotations for route in move.routes)]
+    annotated = [
+        mapping(move.pod.template, "metadata", "annotations"),
+        *(route.service.document.annotations for route in move.routes),
+    ]
     return {
         "/metrics",
         *(string(scrape.endpoint, "path") for scrape in move.scrapes),

@@ -19,7 +19,10 @@ def grant_reviews(move: Move) -> None:
     if move.adopted and move.adopted.flag("kubeconfig"):
         return
     account, namespace = move.pod.account, move.namespace
-    if all(move.wiring.access.allows(account, move.pod.namespace or _settled(namespace), "create", *review) for review in REVIEWS):
+    if all(
+        move.wiring.access.allows(account, move.pod.namespace or _settled(namespace), "create", *review)
+        for review in REVIEWS
+    ):
         return
     rules = [{"apiGroups": [group], "resources": [resource], "verbs": ["create"]} for group, resource in REVIEWS]
     bind(move, _role(move, "auth-proxy", rules), account, "auth-proxy")
@@ -37,7 +40,9 @@ def reader_role(move: Move) -> str:
         rule: Map = {"apiGroups": [attributes.api_group], "resources": [resource], **named, "verbs": ["get"]}
     else:
         scrapes = (each for each in move.wiring.scrapes[move.pod] if each.port == move.listen_port)
-        paths = {string(each.endpoint, "path") for each in scrapes} | {string(move.pod.template, "metadata", "annotations", "prometheus.io/path")}
+        paths = {string(each.endpoint, "path") for each in scrapes} | {
+            string(move.pod.template, "metadata", "annotations", "prometheus.io/path")
+        }
         rule = {"nonResourceURLs": sorted({"/metrics", *paths} - {""}), "verbs": ["get"]}
     if move.adopted:  # A release with a proxy of its own usually ships the role too.
         for role in move.run.reader_roles:
@@ -64,9 +69,9 @@ def configure_authorization(move: Move) -> None:
 
 
 def _base_name(move: Move) -> str:
-    """`namespace.account`. No namespace holds a dot, so no two pairs give one name."""
+    """`account.namespace`. No namespace holds a dot, so no two pairs give one name."""
     owner = move.base_name if move.pod.account == "default" else move.pod.account
-    return ".".join(names.slug(part) if "${" in part else part for part in (move.namespace, owner))
+    return ".".join(names.slug(part) if "${" in part else part for part in (owner, move.namespace))
 
 
 def _same_rules(ours: list[Map], theirs: list[Map]) -> bool:

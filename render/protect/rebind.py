@@ -27,7 +27,8 @@ def rebind(move: Move) -> None:
         flag = binds[0].option.name if binds and binds[0].host_option is binds[0].port_option else "--FLAG"
         raise move.refuse(
             f"port {move.port} already serves its own HTTPS ({secure}), which a proxy would break",
-            f"leave it as it is; or, to move it to plain HTTP behind a proxy, give {option('bindArg', f'{flag}={_LOOPBACK}:8080')}",
+            "leave it as it is; or, to move it to plain HTTP behind a proxy, "
+            f"give {option('bindArg', f'{flag}={_LOOPBACK}:8080')}",
         )
     elif not entry.keep_bind:
         if not app or not binds or not all(_can_move(app, bind) for bind in binds):
@@ -79,7 +80,9 @@ def _unknown_bind(move: Move, binds: list[Bind]) -> RenderError:
     unset = [each for each in app.options if each.value is None] if app else []
     if binds and binds[0].host_option is None:
         cause = f"{binds[0]} sets the port but not the address"
-        name = re.sub("(?i)port$", lambda found: {"port": "host", "Port": "Host"}.get(found[0], "HOST"), binds[0].option.name)
+        name = re.sub(
+            "(?i)port$", lambda found: {"port": "host", "Port": "Host"}.get(found[0], "HOST"), binds[0].option.name
+        )
         example = f"{name}={_LOOPBACK}" if name != binds[0].option.name else f"{name}={_LOOPBACK}:{port}"
     elif binds:
         cause = f"{binds[0].option} may be the address of the app's other ports too"
@@ -118,7 +121,9 @@ def _serves_tls(move: Move, binds: list[Bind]) -> str:
         *(
             f"{scrape.monitor.document} scrapes it so"
             for scrape in move.scrapes
-            if string(scrape.endpoint, "scheme").lower() == "https" or scrape.endpoint.get("basicAuth") or has_credentials(scrape.endpoint)
+            if string(scrape.endpoint, "scheme").lower() == "https"
+            or scrape.endpoint.get("basicAuth")
+            or has_credentials(scrape.endpoint)
         ),
         *(f"its {path[0]} uses HTTPS" for _, path, handler in move.handlers if handler.get("scheme") == "HTTPS"),
     ]
@@ -128,14 +133,25 @@ def _serves_tls(move: Move, binds: list[Bind]) -> str:
 def _apply_bind_args(move: Move, secure: str, forwards_tls: bool) -> None:
     if not (app := move.app):
         names = ", ".join(each.name for each in move.pod.containers if not each.is_proxy)
-        raise move.refuse(f"cannot tell which container ({names}) serves port {move.port}", f"say which: {option('container', 'NAME')}")
+        raise move.refuse(
+            f"cannot tell which container ({names}) serves port {move.port}",
+            f"say which: {option('container', 'NAME')}",
+        )
     pairs = move.entry.bind_args
     keys = {options.normalise(name) for name, _ in pairs}
     for name, value in move.entry.bind_args:
         role, address = role_of(key := options.normalise(name)), split_address(value or "")
-        host = address[0] if address else value if role and role.part == "address" and not (value or "").isdigit() else None
+        host = (
+            address[0]
+            if address
+            else value
+            if role and role.part == "address" and not (value or "").isdigit()
+            else None
+        )
         if scope_of(host) in ("any", "address") and (address or re.fullmatch(r"[0-9.:]+", host or "")):
-            raise move.refuse(f"`bindArg` {name}={value} is not on loopback, so the port would stay open", f"use {_LOOPBACK}")
+            raise move.refuse(
+                f"`bindArg` {name}={value} is not on loopback, so the port would stay open", f"use {_LOOPBACK}"
+            )
         if address:
             move.port = address[1]
         elif role and role.part == "port" and re.fullmatch("[0-9]{1,5}", value or ""):
@@ -143,7 +159,12 @@ def _apply_bind_args(move: Move, secure: str, forwards_tls: bool) -> None:
         if host and host.strip("[]") == "::1":
             move.upstream_host = "::1"
         switch = SECURE_SWITCHES.get(key)
-        if switch and not forwards_tls and (secure or switch.secure_by_default) and options.normalise(switch.flag) not in keys:
+        if (
+            switch
+            and not forwards_tls
+            and (secure or switch.secure_by_default)
+            and options.normalise(switch.flag) not in keys
+        ):
             pairs.append((switch.flag, switch.plain))
     for name, value in pairs:
         if set_option(app.data, name, value):
@@ -164,7 +185,11 @@ def _undeclare(move: Move) -> None:
     """Take the plain port out of `ports`: nothing outside the pod can reach it, and discovery would try."""
     for container in move.pod.containers:
         entries = maps(container.data, "ports") if not container.is_proxy else []
-        plain = [each for each in entries if port_number(each.get("containerPort")) in move.plain_ports and each.get("protocol") in (None, "TCP")]
+        plain = [
+            each
+            for each in entries
+            if port_number(each.get("containerPort")) in move.plain_ports and each.get("protocol") in (None, "TCP")
+        ]
         if plain:
             move.edit(f"{container.name}: no longer declares port {plain[0]['containerPort']}")
             move.declared = move.declared or plain[0]

@@ -59,16 +59,27 @@ def refuse_shared(move: Move, callers: Callers) -> None:
 
 def follow(move: Move) -> None:
     for route in move.routes:
-        peers = [other for pod in route.service.pods for other in move.run.moves.get(pod, ()) if any(route.entry is each.entry for each in other.routes)]
+        peers = [
+            other
+            for pod in route.service.pods
+            for other in move.run.moves.get(pod, ())
+            if any(route.entry is each.entry for each in other.routes)
+        ]
         by_name = isinstance(route.target, str) or any(other.listen_port != move.listen_port for other in peers)
         target = move.port_name if by_name and move.port_name else move.listen_port
         if any(other.pod.resolve(target) != other.listen_port for other in peers):
             fix = f"give them the same {option('listenPort', 'PORT')}"
-            raise move.refuse(f"the workloads behind {route.service.document} would have their proxies on different ports", fix)
+            raise move.refuse(
+                f"the workloads behind {route.service.document} would have their proxies on different ports", fix
+            )
         _retarget(move, route, target)
-    leading = [route for route in move.wiring.routes[move.pod] if route.port == move.listen_port and route.protocol == "TCP"]
+    leading = [
+        route for route in move.wiring.routes[move.pod] if route.port == move.listen_port and route.protocol == "TCP"
+    ]
     wanted = move.entry.service_name
-    move.service = next((route for route in leading if wanted in ("", route.service.document.name)), None) or _create(move)
+    move.service = next((route for route in leading if wanted in ("", route.service.document.name)), None) or _create(
+        move
+    )
 
 
 def _retarget(move: Move, route: Route, target: str | int) -> None:
@@ -84,9 +95,16 @@ def _retarget(move: Move, route: Route, target: str | int) -> None:
 def _create(move: Move) -> Route:
     name = move.entry.service_name or move.free_name("Service", "metrics")
     if existing := move.wiring.find("Service", name, move.pod.namespace):
-        raise move.refuse(f"{existing} exists and does not lead to this port", f"choose another {option('serviceName', 'NAME')}")
+        raise move.refuse(
+            f"{existing} exists and does not lead to this port", f"choose another {option('serviceName', 'NAME')}"
+        )
     labels = move.own_labels()
-    port = {"name": "https", "port": move.listen_port, "protocol": "TCP", "targetPort": move.port_name or move.listen_port}
+    port = {
+        "name": "https",
+        "port": move.listen_port,
+        "protocol": "TCP",
+        "targetPort": move.port_name or move.listen_port,
+    }
     spec = {"selector": labels, "ports": [port], "ipFamilyPolicy": "PreferDualStack"}
     move.create("v1", "Service", name, {"spec": spec}, labels=dict(labels))
     return move.wiring.routes[move.pod][-1]

@@ -11,6 +11,7 @@ from render.errors import RenderError
 from render.settings import Settings
 
 Port = Annotated[int, Meta(ge=1, le=65535)]
+TlsVersion = Literal["VersionTLS10", "VersionTLS11", "VersionTLS12", "VersionTLS13"]
 _NAME = r"[a-z0-9]([-a-z0-9.]*[a-z0-9])?"
 
 
@@ -45,7 +46,7 @@ class Protect(Settings):
     resource_attributes: ResourceAttributes | None = None
     client_ca: str = field(default="", name="clientCA")
     cipher_suites: list[str] = field(default_factory=list)
-    min_tls_version: Literal["VersionTLS10", "VersionTLS11", "VersionTLS12", "VersionTLS13"] | None = None
+    min_tls_version: TlsVersion | None = None
     resources: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
@@ -59,13 +60,23 @@ class Protect(Settings):
         if isinstance(self.port, int) and not 0 < self.port < 65536:
             raise RenderError(f"{self.port} is not a port", "give a number from 1 to 65535")
         if not re.fullmatch(f"|self-signed|cert-manager|openshift|secret:{_NAME}", self.tls):
-            raise RenderError(f"unknown `tls` mode {self.tls!r}", "use self-signed, cert-manager, openshift or secret:NAME")
+            raise RenderError(
+                f"unknown `tls` mode {self.tls!r}", "use self-signed, cert-manager, openshift or secret:NAME"
+            )
         if not re.fullmatch(rf"|(secret|configMap):{_NAME}(/[-\w.]+)?", self.client_ca):
             raise RenderError(f"`clientCA` is {self.client_ca!r}", "write secret:NAME[/KEY] or configMap:NAME[/KEY]")
-        if self.issuer and (self.tls != "cert-manager" or not re.fullmatch(f"((Cluster)?Issuer/)?{_NAME}", self.issuer)):
-            raise RenderError("`issuer` is [ClusterIssuer/]NAME, and goes with `tls: cert-manager`", "correct one of them")
+        if self.issuer and (
+            self.tls != "cert-manager" or not re.fullmatch(f"((Cluster)?Issuer/)?{_NAME}", self.issuer)
+        ):
+            raise RenderError(
+                "`issuer` is [ClusterIssuer/]NAME, and goes with `tls: cert-manager`", "correct one of them"
+            )
         if self.bind_arg and self.keep_bind:
             raise RenderError("`bindArg` and `keepBind` contradict each other", "give one of them")
+
+    @property
+    def name(self) -> str:
+        return self.workload.rpartition("/")[2]
 
     @property
     def bind_args(self) -> list[tuple[str, str | None]]:

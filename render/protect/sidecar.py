@@ -32,7 +32,9 @@ _TOKEN_VOLUME: Map = {
 }
 
 
-def proxy_container(image: str, listen_port: int, upstream: str, *, name: str = NAME, port_name: str = "https", args: Iterable[str] = ()) -> Map:
+def proxy_container(
+    image: str, listen_port: int, upstream: str, *, name: str = NAME, port_name: str = "https", args: Iterable[str] = ()
+) -> Map:
     """A proxy in front of `upstream` (HOST:PORT) that passes Pod Security `restricted`."""
     return {
         "name": name,
@@ -97,7 +99,9 @@ def _add(move: Move, image: str, upstream: str) -> None:
     move.listen_port = _listen_port(move, everyone)
     move.port_name = _port_name(move, everyone)
     taken = [each.get("name") for each in everyone]
-    name = next(each for each in (NAME, f"{NAME}-{move.port}", f"{NAME}-{move.port}-{move.listen_port}") if each not in taken)
+    name = next(
+        each for each in (NAME, f"{NAME}-{move.port}", f"{NAME}-{move.port}-{move.listen_port}") if each not in taken
+    )
     move.edit(f"added {name} on :{move.listen_port}, in front of {upstream}")
     sidecar = move.sidecar = proxy_container(image, move.listen_port, upstream, name=name, port_name=move.port_name)
     if not pod.host_network:
@@ -119,7 +123,13 @@ def _port_name(move: Move, containers: list[Map]) -> str:
     """The plain port's name passes to the proxy, so whatever names it follows, in these files or not."""
     dangling = [route.target for route in move.routes if route.port is None and isinstance(route.target, str)]
     taken = [port.get("name") for each in containers for port in maps(each, "ports")]
-    wanted = (string(move.declared, "name"), *dangling, "https", f"https-{move.listen_port}", f"proxy-{move.listen_port}")
+    wanted = (
+        string(move.declared, "name"),
+        *dangling,
+        "https",
+        f"https-{move.listen_port}",
+        f"proxy-{move.listen_port}",
+    )
     return next(name for name in wanted if name and name not in taken and "${" not in name)
 
 
@@ -130,13 +140,19 @@ def _listen_port(move: Move, containers: list[Map]) -> int:
     if pod.host_network:
         for other in move.run.host_pods:
             if other is not pod and share_nodes(pod, other) is not False:
-                used |= {each.port: f"{other} on the node" for each in host_ports(other) if each.listener.protocol == "TCP"}
+                used |= {
+                    each.port: f"{other} on the node" for each in host_ports(other) if each.listener.protocol == "TCP"
+                }
     if port := move.entry.listen_port:
         if port in used:
-            raise move.refuse(f"port {port} is in use by {used[port]}", f"choose another: {option('listenPort', 'PORT')}")
+            raise move.refuse(
+                f"port {port} is in use by {used[port]}", f"choose another: {option('listenPort', 'PORT')}"
+            )
         return port
     # A port that is only hinted at may be in use too.
-    hinted = {route.port for route in move.wiring.routes[pod]} | {pod.resolve(each[2].get("port")) for each in pod.handlers()}
+    hinted = {route.port for route in move.wiring.routes[pod]} | {
+        pod.resolve(each[2].get("port")) for each in pod.handlers()
+    }
     words = " ".join(each.value or "" for container in pod.containers for each in container.options)
     hinted |= {int(number) for number in re.findall(r"\b84\d\d\b", words)}
     reserved = {other.entry.listen_port for other in move.run.moves[pod]}
@@ -148,17 +164,29 @@ def _adopt(move: Move, proxy: Container, image: str, upstream: str) -> None:
     sidecar = move.sidecar = proxy.data
     listener = next((each for each in move.pod.listeners if each.is_proxy and each.container.data is sidecar), None)
     if listener is None or listener.scope == "loopback":
-        raise move.refuse(f"{proxy.name} has no --secure-listen-address that others can reach", "give it one, or remove that container", *proxy.path)
+        raise move.refuse(
+            f"{proxy.name} has no --secure-listen-address that others can reach",
+            "give it one, or remove that container",
+            *proxy.path,
+        )
     if move.entry.listen_port not in (None, listener.port):
-        raise move.refuse(f"{proxy.name} already listens on {listener.port}", "drop `listenPort` (--listen-port), or remove that container")
-    if any(each.container.data is not sidecar and each.bind and addresses_overlap(each.host, listener.host) for each in move.pod.on_port(listener.port)):
+        raise move.refuse(
+            f"{proxy.name} already listens on {listener.port}",
+            "drop `listenPort` (--listen-port), or remove that container",
+        )
+    if any(
+        each.container.data is not sidecar and each.bind and addresses_overlap(each.host, listener.host)
+        for each in move.pod.on_port(listener.port)
+    ):
         fix = f"move the app with {option('bindArg', f'--FLAG=127.0.0.1:{move.port}')}"
         raise move.refuse(f"{proxy.name} and the app both listen on port {listener.port}", fix, *proxy.path)
     move.listen_port, move.port_name = listener.port, listener.name
     if sidecar.get("image") != image:
         _note(move, f"image {sidecar.get('image')} -> {image}")
         sidecar["image"] = image
-    if proxy.upstream and (proxy.upstream[1] != move.port or not re.fullmatch(r"127\.0\.0\.1|localhost|::1", proxy.upstream[0])):
+    if proxy.upstream and (
+        proxy.upstream[1] != move.port or not re.fullmatch(r"127\.0\.0\.1|localhost|::1", proxy.upstream[0])
+    ):
         set_flag(move, "--upstream", re.sub(r"//[^/]*", f"//{upstream}", proxy.flag("upstream"), count=1))
     for word in sequence(sidecar, "args")[:]:
         name, equals, _ = str(word).partition("=")

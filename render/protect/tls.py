@@ -55,8 +55,14 @@ def _server_name(move: Move) -> str:
 
 def _mounted_secret(move: Move) -> str:
     """The Secret from which an adopted proxy takes its certificate."""
-    volume = move.adopted and move.adopted.flag("tls-cert-file") and mounts(move.adopted, move.adopted.flag("tls-cert-file"))
-    found = (string(each, "secret", "secretName") for each in maps(move.pod.spec, "volumes") if volume and each.get("name") == volume)
+    volume = (
+        move.adopted and move.adopted.flag("tls-cert-file") and mounts(move.adopted, move.adopted.flag("tls-cert-file"))
+    )
+    found = (
+        string(each, "secret", "secretName")
+        for each in maps(move.pod.spec, "volumes")
+        if volume and each.get("name") == volume
+    )
     return next(found, "")
 
 
@@ -75,14 +81,22 @@ def _from_cert_manager(move: Move) -> str:
     assert move.service
     if mounted := _mounted_secret(move):
         certificates = move.wiring.by_kind["Certificate"]
-        if any(string(each.data, "spec", "secretName") == mounted and may_share_namespace(known_namespace(each), move.pod.namespace) for each in certificates):
+        if any(
+            string(each.data, "spec", "secretName") == mounted
+            and may_share_namespace(known_namespace(each), move.pod.namespace)
+            for each in certificates
+        ):
             return mounted
     kind, _, issuer = move.entry.issuer.rpartition("/")
     if not issuer:
         issuer = move.free_name("Issuer", "metrics")
         move.create("cert-manager.io/v1", "Issuer", issuer, {"spec": {"selfSigned": {}}})
     secret, host = _free_secret(move, move.service.service.document.name), _server_name(move)
-    spec = {"secretName": secret, "dnsNames": [host, f"{host}.cluster.local"], "issuerRef": {"kind": kind or "Issuer", "name": issuer}}
+    spec = {
+        "secretName": secret,
+        "dnsNames": [host, f"{host}.cluster.local"],
+        "issuerRef": {"kind": kind or "Issuer", "name": issuer},
+    }
     move.create("cert-manager.io/v1", "Certificate", move.free_name("Certificate", "metrics"), {"spec": spec})
     return secret
 

@@ -76,7 +76,10 @@ class Schemas:
     def is_namespaced(self, document: Document) -> bool:
         if scope := self.definition(document).get("scope"):
             return bool(scope != "Cluster")
-        return f"{document.group}/{document.kind}" not in table().cluster_kinds and document.kind not in CLUSTER_CUSTOM_KINDS
+        return (
+            f"{document.group}/{document.kind}" not in table().cluster_kinds
+            and document.kind not in CLUSTER_CUSTOM_KINDS
+        )
 
 
 def _may_define(definition: Document, kind: str) -> bool:
@@ -99,7 +102,10 @@ def from_openapi(schema: Map) -> Shape:
         item = from_openapi(mapping(schema, "items"))
         if "merge" not in string(schema, "x-kubernetes-patch-strategy"):
             return [item]
-        return [item, *(strings(schema, "x-kubernetes-list-map-keys") or [string(schema, "x-kubernetes-patch-merge-key")])]
+        return [
+            item,
+            *(strings(schema, "x-kubernetes-list-map-keys") or [string(schema, "x-kubernetes-patch-merge-key")]),
+        ]
     if kind in ("string", "integer", "number", "boolean"):
         return kind
     if kind != "object":

@@ -38,7 +38,9 @@ def validate(document: Document, schemas: Schemas) -> list[Fault]:
 
 def _unknown_kind(document: Document, schemas: Schemas) -> list[Fault]:
     if schemas.definition(document):
-        return [Fault(("apiVersion",), True, f"its CRD has no version {document.api_version}", "use one that the CRD lists")]
+        return [
+            Fault(("apiVersion",), True, f"its CRD has no version {document.api_version}", "use one that the CRD lists")
+        ]
     if "." in document.group and not document.group.endswith(".k8s.io"):
         return []
     known = [key.rpartition("/") for key in table().kinds]
@@ -50,7 +52,9 @@ def _unknown_kind(document: Document, schemas: Schemas) -> list[Fault]:
     if versions:
         return [Fault(("apiVersion",), False, message, f"use {versions[0]}")]
     meant = closest(document.kind, (kind for _, kind in in_group), 0.88)
-    return [Fault(("kind",), bool(meant), message, f"did you mean {meant!r}?" if meant else "check the kind and version")]
+    return [
+        Fault(("kind",), bool(meant), message, f"did you mean {meant!r}?" if meant else "check the kind and version")
+    ]
 
 
 class _Walk:

@@ -15,8 +15,6 @@ from jinja2.compiler import CodeGenerator, Frame
 from jinja2.exceptions import SecurityError, UndefinedError
 from jinja2.sandbox import SandboxedEnvironment
 
-from render import stream
-from render.document import Document
 from render.errors import Position, RenderError, suggest
 from render.fields import Map
 from render.files import read_text
@@ -53,7 +51,8 @@ class _PieceGenerator(CodeGenerator):
                 call.node = nodes.Filter(method.node, "_method", [name], [], None, None, lineno=call.lineno)
         for concat in node.find_all(nodes.Concat):
             concat.nodes = [nodes.Filter(part, "string", [], [], None, None) for part in concat.nodes]
-        super().visit_Template(node.set_environment(self.environment), frame)
+        node.set_environment(self.environment)
+        super().visit_Template(node, frame)
 
 
 class _Missing(StrictUndefined):
@@ -66,6 +65,8 @@ class _Missing(StrictUndefined):
         owner, name = self._undefined_obj, str(self._undefined_name)
         if self._undefined_hint:
             return self._undefined_hint
+        if explain := getattr(owner, "explain_missing", None):
+            return str(explain(name)).replace("\n  fix: ", "\n")
         if isinstance(owner, dict):
             hint = f"{suggest(name, map(str, owner))} Or set" if owner else "set"
             return f"`{name}` is undefined\n{hint} it, or give a fallback with `| default(...)`"
@@ -77,7 +78,7 @@ class Engine(SandboxedEnvironment):
 
     code_generator_class = _PieceGenerator
     intercepted_binops = frozenset({"*", "**"})
-    concat = staticmethod(Fragment.of)  # type: ignore[assignment]
+    concat = staticmethod(Fragment.of)
 
     def __init__(self, *roots: Path) -> None:
         super().__init__(
@@ -92,10 +93,6 @@ class Engine(SandboxedEnvironment):
         self.filters.update(FILTERS, _counted=self._counted, _method=self._method)
         del self.filters["random"], self.globals["lipsum"]  # The same input gives the same bytes.
         self.globals["fail"] = _fail
-
-    def documents(self, path: Path, variables: Map) -> list[Document]:
-        output = self.output(path, variables)
-        return stream.parse(output.text, str(path), output)
 
     def output(self, path: Path, variables: Map) -> Output:
         self._steps = 0
@@ -176,7 +173,7 @@ class Engine(SandboxedEnvironment):
                 check_size(len(many) * times * (1 if isinstance(many, str) else 16))
         return super().call_binop(context, operator, left, right)
 
-    def call(self, context: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         self._step(10)
         return super().call(context, function, *args, **kwargs)
 

@@ -56,7 +56,7 @@ def flatten(output: Iterable[Any]) -> list[Piece]:
         if type(piece) is not tuple:
             piece = (False, piece, *(pieces[-1][2:] if pieces else ("", 0)))
         if type(piece[1]) is Fragment:
-            pieces += [inner if inner[2] else (*inner[:2], *piece[2:]) for inner in piece[1]._pieces]
+            pieces += [inner if inner[2] else (inner[0], inner[1], piece[2], piece[3]) for inner in piece[1]._pieces]
             check_size(len(pieces) * 16)
         else:
             pieces.append(piece)

@@ -16,7 +16,9 @@ REVIEWS = (("authentication.k8s.io", "tokenreviews"), ("authorization.k8s.io", "
 _WORKLOAD_ADMIN = [{"apiGroups": ["", "apps", "batch"], "resources": ["*"], "verbs": ["*"]}]
 _BUILT_IN_ROLES: dict[str, list[Map]] = {
     "cluster-admin": [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}],
-    "system:auth-delegator": [{"apiGroups": [group], "resources": [name], "verbs": ["create"]} for group, name in REVIEWS],
+    "system:auth-delegator": [
+        {"apiGroups": [group], "resources": [name], "verbs": ["create"]} for group, name in REVIEWS
+    ],
     "admin": _WORKLOAD_ADMIN,
     "edit": _WORKLOAD_ADMIN,
     "view": [],

@@ -14,13 +14,34 @@ Scope = Literal["any", "loopback", "address", "unknown"]
 
 # An option's name is a purpose and a part, in either order, perhaps with a verb and a prefix:
 # `metrics-bind-address`, `listen-metrics-addr`, `telemetry-port`, `MYAPP_METRICS_HOST`.
-_PARTS = {"addr": "address", "address": "address", "endpoint": "address", "host": "address", "ip": "address", "port": "port"}
+_PARTS = {
+    "addr": "address",
+    "address": "address",
+    "endpoint": "address",
+    "host": "address",
+    "ip": "address",
+    "port": "port",
+}
 _VERBS = {"bind", "binding", "listen", "listening", "serve", "serving"}
 _METRICS = {"metrics", "metric", "telemetry", "diagnostics", "monitoring", "exporter"}
 _METRICS_WITH_VERB = {"web", "prometheus", "prom"}  # Without a verb, these name a server to call.
 _SERVED = {"health", "healthz", "healthcheck", "probe", "readiness", "liveness", "pprof", "profiler", "debug", "status"}
 _MAIN = {"http", "https", "secure", "insecure", "server", "grpc"}
-_REMOTE = {"otlp", "otel", "statsd", "push", "pushgateway", "remote", "collector", "upstream", "target", "advertise", "datadog", "kubelet", "service"}
+_REMOTE = {
+    "otlp",
+    "otel",
+    "statsd",
+    "push",
+    "pushgateway",
+    "remote",
+    "collector",
+    "upstream",
+    "target",
+    "advertise",
+    "datadog",
+    "kubelet",
+    "service",
+}
 
 _ADDRESS = re.compile(r"(?:\[([^\]]*)\]|([^:/\s]*)):([0-9]{1,5})")
 _HOST = re.compile(r"\[?([0-9a-fA-F:]*:[0-9a-fA-F:]*|[^:/\s]*?)\]?")

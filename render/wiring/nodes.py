@@ -86,7 +86,10 @@ def runs_on(pod: Pod, group: str) -> bool:
 def _tolerates(pod: Pod, taints: list[str]) -> bool:
     return any(
         string(toleration, "effect") in ("", "NoSchedule")
-        and (string(toleration, "key") in taints or (not toleration.get("key") and toleration.get("operator") == "Exists"))
+        and (
+            string(toleration, "key") in taints
+            or (not toleration.get("key") and toleration.get("operator") == "Exists")
+        )
         for toleration in maps(pod.spec, "tolerations")
     )
 

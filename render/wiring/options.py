@@ -20,9 +20,7 @@ ConfigMaps = Callable[[str], Map]
 """The data of the ConfigMap with a given name, if the input has it."""
 
 _FLAG = re.compile(r"(--?[A-Za-z][\w.-]*)(=|$)")
-_FLAG_IN_SCRIPT = re.compile(
-    r"""(?<![^\s"'])(--?[A-Za-z][\w.-]*)(?:(?:=|[ \t]+(?!-))["']?([^\s"';&|\\]*))?"""
-)
+_FLAG_IN_SCRIPT = re.compile(r"""(?<![^\s"'])(--?[A-Za-z][\w.-]*)(?:(?:=|[ \t]+(?!-))["']?([^\s"';&|\\]*))?""")
 _VARIABLE = re.compile(r"\$\((\w+)\)|\$\{(\w+)\}|\$(\w+)")
 _SHELLS = frozenset({"sh", "bash", "ash", "dash", "zsh"})
 

@@ -64,7 +64,9 @@ class Container(Struct, eq=False):
         found = re.match(r"(https?)://([^/]*)", self.flag("upstream"))
         if not found:
             return None
-        address = binds.split_address(found[2]) or binds.split_address(f"{found[2]}:{80 if found[1] == 'http' else 443}")
+        address = binds.split_address(found[2]) or binds.split_address(
+            f"{found[2]}:{80 if found[1] == 'http' else 443}"
+        )
         local = address and (scope_of(address[0]) in ("loopback", "any") or address[0] == options.POD_IP)
         return address if local else None
 
@@ -121,7 +123,9 @@ class Pod:
         self.labels = mapping(template, "metadata", "labels")
         self.is_static = document.kind == "MachineConfig"
         self.name = string(template, "metadata", "name") if self.is_static else document.name
-        self.namespace = (string(template, "metadata", "namespace") or "default") if self.is_static else known_namespace(document)
+        self.namespace = (
+            (string(template, "metadata", "namespace") or "default") if self.is_static else known_namespace(document)
+        )
         self.host_network = assume_defaults(self.spec.get("hostNetwork")) is True
         self.account = string(self.spec, "serviceAccountName") or string(self.spec, "serviceAccount") or "default"
         self._config_maps = config_maps
@@ -186,7 +190,9 @@ def _container(data: Map, path: FieldPath, config_maps: ConfigMaps) -> Container
     flags = {option.key: option for option in found if option.span is not None}
     image = reference.parse(string(data, "image"))
     named = "kube-rbac-proxy" in (image.name if image else "") or string(data, "name").startswith("kube-rbac-proxy")
-    is_proxy = ("upstream" in flags and (named or "secure-listen-address" in flags)) or (named and "command" not in data)
+    is_proxy = ("upstream" in flags and (named or "secure-listen-address" in flags)) or (
+        named and "command" not in data
+    )
     recognised = _proxy_binds(flags) if is_proxy else binds.recognise(found)
     return Container(data, path, string(data, "name"), found, flags, recognised, is_proxy)
 
@@ -213,7 +219,9 @@ def _listeners(container: Container) -> list[Listener]:
     for bind in sorted(container.binds, key=lambda bind: bind.port is None):
         free = [each for each in listeners if each.protocol == "TCP" and each.bind is None]
         if bind.port is None:  # A host alone: it is for the port of that name, or for the only one.
-            free = [each for each in free if _is_named_for(each, bind)] or (free if len(listeners) == 1 and not bind.role.purpose else [])
+            free = [each for each in free if _is_named_for(each, bind)] or (
+                free if len(listeners) == 1 and not bind.role.purpose else []
+            )
         else:
             free = [each for each in free if each.port == bind.port]
         for listener in free:

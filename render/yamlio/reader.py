@@ -17,7 +17,7 @@ from yaml import (
     StreamEndEvent,
     YAMLError,
 )
-from yaml.cyaml import CParser
+from yaml._yaml import CParser
 
 from render.errors import RenderError
 from render.fields import Map, clone, describe
@@ -26,7 +26,7 @@ from render.yamlio.scalars import NUMBER_STARTS, WORDS, Styled, as_text, resolve
 from render.yamlio.source import SLOT, Source
 
 _TAG = "tag:yaml.org,2002:"
-_TAG_TYPES = {"int": int, "float": int | float, "bool": bool, "null": type(None)}
+_TAG_TYPES: dict[str, Any] = {"int": int, "float": int | float, "bool": bool, "null": type(None)}
 
 
 class Reader:
@@ -119,7 +119,7 @@ class Reader:
                 raise self._error("a !!binary value is not base64", "encode it", event) from None
         if tag in _TAG_TYPES:
             value = resolve(text)
-            if not isinstance(value, _TAG_TYPES[tag]):  # type: ignore[arg-type]
+            if not isinstance(value, _TAG_TYPES[tag]):
                 raise self._error(f"{describe(value)} is tagged !!{tag}", "drop the tag", event)
             return value
         if "${" not in text or tag or event.style in ("|", ">"):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import math
 import re
+from collections.abc import Mapping
+from os import PathLike, fspath
 from typing import Any
 
 from render.errors import RenderError
@@ -55,6 +57,8 @@ def resolve(text: str) -> Any:
     if text[0] not in NUMBER_STARTS or (text[0] == "." and not _DOTTED.fullmatch(text)):
         return text
     digits = text.replace("_", "")
+    if digits.startswith(("0b-", "0b+")):  # go-yaml takes a sign here too.
+        digits = f"{digits[2]}0b{digits[3:]}"
     if integer := _INTEGER.fullmatch(digits):
         whole = int(digits, 8 if integer[1] else 0)
         if -(2**63) <= whole < 2 ** (63 if text[0] == "+" else 64):
@@ -91,10 +95,12 @@ def plain(value: Any, depth: int = 0) -> Any:
         return value
     if depth > MAX_DEPTH:
         raise too_deep()
-    if isinstance(value, dict):
+    if isinstance(value, dict | Mapping):
         return {str(as_text(key)): plain(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item, depth + 1) for item in value]
+    if isinstance(value, PathLike):
+        return fspath(value)
     for scalar in (str, int, float):
         if isinstance(value, scalar):
             return str.__str__(value) if isinstance(value, str) else scalar(value)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 from yaml import CollectionEndEvent, MappingStartEvent, ScalarEvent, SequenceStartEvent, YAMLError
-from yaml.cyaml import CParser
+from yaml._yaml import CParser
 
 from render.errors import Position
 from render.fields import FieldPath

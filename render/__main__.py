@@ -1,0 +1,3 @@
+from render.cli import run
+
+run()

@@ -1,0 +1,57 @@
+"""The `render` command. Only this package prints or exits."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+from render.cli import commands, parser
+from render.cli.terminal import Terminal
+from render.errors import RenderError
+from render.findings import FindingsError
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def main(argv: Sequence[str]) -> int:
+    """Exit 0: done. 1: error findings, or differences. 2: could not do what was asked."""
+    terminal = Terminal()
+    try:
+        terminal.report_to(parser.report_file(argv))
+        arguments = parser.parse(argv)
+        with terminal:
+            return commands.COMMANDS[arguments.command](arguments, terminal)
+    except FindingsError as error:
+        terminal.findings(error.findings)
+        terminal.say("Nothing was written. Fix the errors, or waive one with --waive CHECK[:NAME].")
+        return 1
+    except RenderError as error:
+        terminal.say(f"error: {error}")
+        return 2
+    except MemoryError:
+        terminal.say("error: out of memory\n  fix: split the input")
+        return 2
+    except SystemExit as done:  # --help and --version.
+        return int(done.code or 0)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        return _PIPE_CLOSED
+
+
+def run(argv: Sequence[str] | None = None) -> NoReturn:
+    gc.set_threshold(200_000, 50)  # A run makes many objects and little garbage.
+    status = main(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, AttributeError):
+            stream.flush()
+    os._exit(status)  # Taking a large input apart again would add a tenth to the run.
+
+
+def run_inject() -> NoReturn:
+    """`render inject` as one word, for Helm's --post-renderer and kustomize's `exec`."""
+    run(["inject", *sys.argv[2 if sys.argv[1:2] == ["inject"] else 1 :]])

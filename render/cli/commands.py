@@ -1,0 +1,203 @@
+"""What each command does with its arguments. Each imports only what it needs, and returns the exit status."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from render import api
+from render.cli.terminal import Terminal
+from render.errors import RenderError
+from render.fields import Map
+from render.findings import errors
+from render.reports import as_json, count
+
+if TYPE_CHECKING:
+    from render.project import Overrides
+    from render.targets import Runner
+
+_PROXY_OPTIONS = ("tls", "issuer", "monitor", "image", "clientCA", "cipherSuites", "minTlsVersion")
+_YAML_OPTIONS = ("resources", "resourceAttributes")
+
+
+def _overrides(arguments: Namespace) -> Overrides:
+    from render import values
+    from render.project import Overrides
+
+    layers = [*map(values.from_file, arguments.values), *map(values.from_assignment, arguments.set)]
+    return Overrides(arguments.bundle, layers, arguments.waive, getattr(arguments, "mask", ()))
+
+
+def _runner(arguments: Namespace, terminal: Terminal) -> Runner:
+    from render import parallel
+    from render.download import Downloader
+    from render.targets import Runner
+
+    downloader = Downloader(arguments.offline, terminal.download_progress())
+    return Runner(downloader, arguments.jobs or parallel.cores(), terminal.targets_progress())
+
+
+def build(arguments: Namespace, terminal: Terminal) -> int:
+    from render.project import choose
+
+    targets, all_names = choose(arguments.file, arguments.provider, arguments.targets, _overrides(arguments))
+    runner = _runner(arguments, terminal)
+    if not arguments.output:
+        result = runner.build(targets)
+        terminal.write(result.to_yaml())
+        terminal.say(*map(str, result.findings), *(f"note: {note}" for note in result.notes))
+        return 0
+    written = runner.write(targets, Path(arguments.output), all_names)
+    messages = (
+        line for each in written for line in (*map(str, each.findings), *(f"note: {note}" for note in each.notes))
+    )
+    objects = count(sum(each.objects for each in written), "object")
+    terminal.say(*dict.fromkeys(messages), f"Wrote {objects} of {count(len(written), 'target')} to {arguments.output}")
+    return 0
+
+
+def inject(arguments: Namespace, terminal: Terminal) -> int:
+    from render import injection, settings
+    from render.protect import Entry, Protect
+
+    common = {key: value for key in _PROXY_OPTIONS if (value := getattr(arguments, key))}
+    common |= {key: settings.load(text, f"--{key}")[0] for key in _YAML_OPTIONS if (text := getattr(arguments, key))}
+    ports, shared = _group_ports(arguments.ports)
+    entries = [Entry(settings.convert(port, Protect)) for port in ports]
+    mirrors = dict(each.partition("=")[::2] for each in arguments.mirror)
+    request = injection.Request(
+        entries, arguments.namespace, arguments.bundle, mirrors, tuple(arguments.waive), common | shared
+    )
+    if arguments.config:
+        request = request.over(injection.read_config(arguments.config))
+    result = injection.inject(terminal.inputs(arguments.files), request).raise_on_errors()
+    terminal.write(result.to_yaml())
+    changes = result.changes or ["Already protected; nothing changed."]
+    terminal.say(*changes, *map(str, result.findings), *(f"note: {note}" for note in result.notes))
+    return 0
+
+
+def _group_ports(given: list[tuple[str, object]]) -> tuple[list[Map], Map]:
+    """The --protect entries, each with its own options, and the options that are for all of them."""
+    places = [index for index, (key, _) in enumerate(given) if key == "protect"]
+    interleaved = bool(places) and places[-1] - places[0] >= len(places)
+    ports: list[Map] = []
+    shared: Map = {}
+    for key, value in given:
+        if key == "protect":
+            ports.append({"workload": value})
+            continue
+        options = ports[-1] if interleaved and ports else shared
+        options[key] = [*options.get(key, ()), value] if key == "bindArg" else value
+    return ports, shared
+
+
+def check(arguments: Namespace, terminal: Terminal) -> int:
+    from render.reports import findings as reports
+
+    findings = api.check(terminal.inputs(arguments.files), waive=arguments.waive)
+    terminal.write(reports.FORMATS[arguments.format](findings), colour=arguments.format == "text")
+    terminal.say(reports.summary(findings))
+    return 1 if errors(findings) else 0
+
+
+def matrix(arguments: Namespace, terminal: Terminal) -> int:
+    from render import inputs
+    from render.reports import matrix as reports
+    from render.reports.mermaid import flowchart
+    from render.wiring import Wiring
+
+    manifests = terminal.inputs(arguments.files)
+    if arguments.format == "mermaid":
+        terminal.write(flowchart(Wiring(inputs.read(manifests)), arguments.all))
+    else:
+        terminal.write(reports.FORMATS[arguments.format](api.matrix(manifests, all_ports=arguments.all)))
+    return 0
+
+
+def diff(arguments: Namespace, terminal: Terminal) -> int:
+    from render.compare.review import Review
+    from render.reports import differences as reports
+
+    if arguments.base:
+        from render.project import Project
+
+        reviews = _runner(arguments, terminal).review(
+            Project(arguments.file), arguments.operands, _overrides(arguments), arguments.base
+        )
+    elif len(arguments.operands) != 2 or any((arguments.file, arguments.bundle, arguments.values, arguments.set)):
+        raise RenderError(
+            "diff compares two sets of manifests, or a project with --base",
+            "write `render diff A B` or `render diff --base GIT_REV`",
+        )
+    else:
+        before, after = terminal.inputs(arguments.operands)
+        reviews = [Review("", differences=api.diff(before, after, mask=arguments.mask))]
+    terminal.write(reports.FORMATS[arguments.format](reviews), colour=arguments.format == "text")
+    terminal.say(count(differences := sum(len(each.differences) for each in reviews), "difference"))
+    return 1 if differences else 0
+
+
+def test(arguments: Namespace, terminal: Terminal) -> int:
+    from render.project import Project
+    from render.reports import golden as reports
+
+    project = Project(arguments.file)
+    targets = project.select(arguments.targets, _overrides(arguments))
+    outcomes = _runner(arguments, terminal).test(project, targets, arguments.update)
+    if arguments.junit:
+        terminal.save(arguments.junit, reports.junit(outcomes))
+    terminal.write(reports.text(outcomes), colour=True)
+    failed = any(each.status == "failed" for each in outcomes)
+    if failed and not arguments.update:
+        terminal.say("If a difference is meant, record it with `render test --update`.")
+    return 1 if failed else 0
+
+
+def images(arguments: Namespace, terminal: Terminal) -> int:
+    from render.reports import one_line
+
+    terminal.write("".join(one_line(image) + "\n" for image in api.images(terminal.inputs(arguments.files))))
+    return 0
+
+
+def init(arguments: Namespace, terminal: Terminal) -> int:
+    import shlex
+
+    from render import scaffold
+
+    terminal.say(*(f"Wrote {path}" for path in scaffold.init(arguments.folder)))
+    enter = "" if arguments.folder == "." else f"cd {shlex.quote(arguments.folder)} && "
+    terminal.say(f"Next: {enter}render build && render test")
+    return 0
+
+
+def helm_plugin(arguments: Namespace, terminal: Terminal) -> int:
+    from render import scaffold
+
+    terminal.write(f"{scaffold.helm_plugin()}\n")
+    return 0
+
+
+def schema(arguments: Namespace, terminal: Terminal) -> int:
+    from render import scaffold
+
+    terminal.write(as_json(scaffold.project_schema()))
+    return 0
+
+
+def completion(arguments: Namespace, terminal: Terminal) -> int:
+    import shtab
+
+    from render.cli import parser
+
+    terminal.write(shtab.complete(parser.whole(), arguments.shell) + "\n")
+    return 0
+
+
+COMMANDS: dict[str, Callable[[Namespace, Terminal], int]] = {
+    command.__name__.replace("_", "-"): command
+    for command in (build, inject, check, matrix, diff, test, images, init, helm_plugin, schema, completion)
+}

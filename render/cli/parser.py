@@ -1,0 +1,295 @@
+"""The commands, their options and their help."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NoReturn
+
+from render import __version__
+from render.errors import RenderError, suggest
+
+_TAKES_A_FLAG = "--bind-arg"
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        formatter = partial(argparse.RawDescriptionHelpFormatter, width=100, max_help_position=32)
+        super().__init__(**options, formatter_class=formatter, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        word = message.partition("unrecognized arguments: ")[2].partition(" ")[0].partition("=")[0]
+        hint = suggest(word, self._option_string_actions) if word.startswith("--") else ""
+        raise RenderError(message, hint if hint.startswith("did you") else f"see `{self.prog} --help`")
+
+
+class _InOrder(argparse.Action):
+    """Keeps --protect and the options for one port in the order given, since position decides which go together."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
+        namespace.ports = [*namespace.ports, (self.dest, True if self.nargs == 0 else values)]
+
+
+def _manifests(command: _Parser) -> None:
+    command.add_argument("files", nargs="*", metavar="FILE|DIR", help="manifests; - or nothing for standard input")
+
+
+def _project(command: _Parser) -> None:
+    command.add_argument("-f", "--file", metavar="FILE", help="the project file (default: render.yaml)")
+    command.add_argument("--bundle", metavar="FILE", help="the release's images, in place of the project's")
+    command.add_argument("--values", action="append", default=[], metavar="FILE", help="more values; may be repeated")
+    command.add_argument("--set", action="append", default=[], metavar="a.b=c", help="one value; may be repeated")
+    _waive(command)
+    command.add_argument("--offline", action="store_true", help="download nothing; use the cache")
+    command.add_argument("-j", "--jobs", type=int, metavar="N", help="processes for many targets (default: every core)")
+
+
+def _waive(command: _Parser) -> None:
+    command.add_argument(
+        "--waive", action="append", default=[], metavar="CHECK[:NAME]", help="skip a check, or skip it for one object"
+    )
+
+
+def _format(command: _Parser, *formats: str) -> None:
+    command.add_argument("--format", choices=formats, default=formats[0], help=f"(default: {formats[0]})")
+
+
+def _build(command: _Parser) -> None:
+    """Render targets.
+
+    render build                          the only target, to standard output
+    render build prod --set replicas=3
+    render build -o out                   every target, one file for each object
+    render build --provider mco --bundle images.json
+    """
+    command.add_argument("targets", nargs="*", metavar="TARGET", help="(default: all)")
+    command.add_argument("-o", "--output", metavar="DIR", help="write DIR/TARGET/ in place of a stream")
+    command.add_argument(
+        "--provider", metavar="NAME", help="mco, cloudstack or cloudstack-cluster, with no project file"
+    )
+    _project(command)
+
+
+def _inject(command: _Parser) -> None:
+    """Put kube-rbac-proxy in front of a port in existing manifests.
+
+    render inject install.yaml --protect my-operator
+    render inject install.yaml --protect deploy/app:8080 --tls cert-manager --monitor
+    render inject install.yaml --protect app:9090 --bind-arg=--listen=127.0.0.1:9090
+    helm template app ./chart | render inject --protect app --namespace apps
+    """
+    _manifests(command)
+    command.set_defaults(ports=[])
+    port = command.add_argument_group(
+        "for one port", "They apply to every --protect; if one stands between two, each goes with the one before it."
+    )
+    port.add_argument(
+        "--protect", action=_InOrder, metavar="[KIND/]NAME[:PORT]", help="the workload and port; may be repeated"
+    )
+    port.add_argument(
+        "--listen-port",
+        dest="listenPort",
+        action=_InOrder,
+        type=int,
+        metavar="PORT",
+        help="the proxy's port (default: 8443 or the next free)",
+    )
+    port.add_argument(
+        _TAKES_A_FLAG,
+        dest="bindArg",
+        action=_InOrder,
+        metavar="ARG",
+        help="the app's flag or variable that binds it to loopback",
+    )
+    port.add_argument("--keep-bind", dest="keepBind", action=_InOrder, nargs=0, help="leave the app's address as it is")
+    port.add_argument("--container", action=_InOrder, metavar="NAME", help="the container that serves the port")
+    port.add_argument(
+        "--service-name", dest="serviceName", action=_InOrder, metavar="NAME", help="the name of a new Service"
+    )
+    proxy = command.add_argument_group("for every proxy")
+    proxy.add_argument("--tls", metavar="MODE", help="self-signed (default), cert-manager, openshift or secret:NAME")
+    proxy.add_argument(
+        "--issuer", metavar="[ClusterIssuer/]NAME", help="cert-manager's issuer (default: a self-signed one)"
+    )
+    proxy.add_argument("--monitor", action="store_true", help="add a ServiceMonitor")
+    proxy.add_argument("--proxy-image", dest="image", metavar="IMAGE", help="(default: the bundle's)")
+    proxy.add_argument(
+        "--client-ca",
+        dest="clientCA",
+        metavar="secret:NAME[/KEY]",
+        help="accept client certificates; or configMap:NAME[/KEY]",
+    )
+    proxy.add_argument(
+        "--cipher-suites", dest="cipherSuites", type=lambda text: text.split(","), metavar="A,B", help="in Go's names"
+    )
+    proxy.add_argument(
+        "--min-tls-version", dest="minTlsVersion", metavar="VERSION", help="VersionTLS12 or VersionTLS13"
+    )
+    proxy.add_argument(
+        "--resource-attributes",
+        dest="resourceAttributes",
+        metavar="YAML",
+        help="what callers must be able to get: '{resource: services}'",
+    )
+    proxy.add_argument("--resources", metavar="YAML", help="the proxy's own: '{limits: {memory: 64Mi}}'")
+    command.add_argument("--config", metavar="FILE", help="`protect` entries and other settings, from a file")
+    command.add_argument(
+        "-n", "--namespace", default="", help="where objects that carry no namespace will be installed"
+    )
+    command.add_argument("--bundle", metavar="FILE", help="where the proxy's image comes from")
+    command.add_argument("--mirror", action="append", default=[], metavar="FROM=TO", help="point images at a mirror")
+    _waive(command)
+    command.add_argument("--report", metavar="FILE", help="also write the messages here; Helm discards standard error")
+
+
+def _check(command: _Parser) -> None:
+    """Report broken wiring.
+
+    render check install.yaml
+    kustomize build config/default | render check --format github
+    render check manifests/ --waive service-selects-nothing:webhook
+    """
+    _manifests(command)
+    _format(command, "text", "json", "sarif", "github")
+    _waive(command)
+
+
+def _matrix(command: _Parser) -> None:
+    """List the ports that nodes must accept.
+
+    render build --provider mco | render matrix
+    render matrix manifests/ --format csv > custom-entries.csv
+    """
+    _manifests(command)
+    _format(command, "table", "csv", "json", "yaml", "markdown", "mermaid")
+    command.add_argument("--all", action="store_true", help="also the ports on the pod network")
+
+
+def _diff(command: _Parser) -> None:
+    """Compare by object and field.
+
+    render diff old.yaml new/
+    render build prod | render diff golden/prod -
+    render diff --base origin/main --format markdown
+    """
+    command.add_argument(
+        "operands", nargs="*", metavar="A B | TARGET", help="two files or folders; with --base, targets"
+    )
+    command.add_argument("--base", metavar="GIT_REV", help="compare the project with itself at this revision")
+    command.add_argument("--mask", action="append", default=[], metavar="PATH", help="ignore the values at a path")
+    _format(command, "text", "markdown", "json")
+    _project(command)
+
+
+def _test(command: _Parser) -> None:
+    """Compare targets with their golden files.
+
+    render test
+    render test prod --update
+    render test --junit report.xml
+    """
+    command.add_argument("targets", nargs="*", metavar="TARGET", help="(default: all)")
+    command.add_argument("--update", action="store_true", help="record the output as the new golden files")
+    command.add_argument("--mask", action="append", default=[], metavar="PATH", help="ignore the values at a path")
+    command.add_argument("--junit", metavar="FILE", help="write a JUnit report")
+    _project(command)
+
+
+def _images(command: _Parser) -> None:
+    """List the images in use, one a line.
+
+    render build prod | render images
+    """
+    _manifests(command)
+
+
+def _init(command: _Parser) -> None:
+    """Start a project that builds and tests at once.
+
+    render init my-operator
+    """
+    command.add_argument("folder", nargs="?", default=".", metavar="DIR", help="(default: here)")
+
+
+def _helm_plugin(command: _Parser) -> None:
+    """Print the folder of the post-renderer plugin for Helm 4.
+
+    helm plugin install "$(render helm-plugin)"
+    helm template app ./chart --post-renderer render --post-renderer-args=--protect=app
+    """
+
+
+def _schema(command: _Parser) -> None:
+    """Print the JSON Schema of render.yaml, for editors.
+
+    render schema > render.schema.json
+    """
+
+
+def _completion(command: _Parser) -> None:
+    """Print a completion script for a shell.
+
+    source <(render completion bash)
+    """
+    command.add_argument("shell", choices=("bash", "zsh"))
+
+
+_COMMANDS: dict[str, Callable[[_Parser], None]] = {
+    "build": _build,
+    "inject": _inject,
+    "check": _check,
+    "matrix": _matrix,
+    "diff": _diff,
+    "test": _test,
+    "images": _images,
+    "init": _init,
+    "helm-plugin": _helm_plugin,
+    "schema": _schema,
+    "completion": _completion,
+}
+
+
+def _texts(name: str) -> dict[str, Any]:
+    summary, _, examples = (_COMMANDS[name].__doc__ or "").partition("\n\n")
+    return {
+        "description": summary,
+        "epilog": "examples:\n" + "\n".join("  " + line.strip() for line in examples.strip().splitlines()),
+    }
+
+
+def whole() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="render",
+        description="Render Kubernetes manifests, put kube-rbac-proxy in front of their metrics, and prove the wiring.",
+        epilog="examples:\n  render init my-operator\n  render inject install.yaml --protect my-operator\n"
+        "  render check install.yaml\n\n"
+        "exit status: 0 done; 1 error findings or differences; 2 could not do what was asked",
+    )
+    parser.add_argument("--version", action="version", version=f"render {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, configure in _COMMANDS.items():
+        configure(commands.add_parser(name, help=_texts(name)["description"], **_texts(name)))
+    return parser
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    name, *rest = argv or [""]
+    if name not in _COMMANDS:
+        if name and not name.startswith("-"):
+            raise RenderError(f"there is no command `{name}`", suggest(name, _COMMANDS))
+        return whole().parse_args(argv)
+    command = _Parser(prog=f"render {name}", **_texts(name))
+    _COMMANDS[name](command)
+    while _TAKES_A_FLAG in rest[:-1]:  # argparse would take the value for an option of its own.
+        index = rest.index(_TAKES_A_FLAG)
+        rest[index : index + 2] = [f"{_TAKES_A_FLAG}={rest[index + 1]}"]
+    return command.parse_intermixed_args(rest, argparse.Namespace(command=name))
+
+
+def report_file(argv: Sequence[str]) -> str | None:
+    """Found before parsing, so that a mistake in the other options reaches the report too."""
+    for word, following in zip(argv, [*argv[1:], ""], strict=False):
+        if word.partition("=")[0] == "--report" and argv[0] == "inject":
+            return word.partition("=")[2] or (None if following.startswith("-") else following)
+    return None
