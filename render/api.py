@@ -116,7 +116,7 @@ def check(manifests: Manifests, *, waive: Names = ()) -> list[Finding]:
     for cluster in clusters:
         documents = inputs.read(cluster)
         for document in documents:
-            document.data
+            document.read_fully()  # The CRDs too, which a build passes through unread.
         findings += checks.run(documents, waivers)
     return findings
 

@@ -34,7 +34,7 @@ def build(target: Target, downloader: Downloader) -> Result:
     with blaming(target, "mirrors"):
         context = Context(target, provider.bundle if provider else None, downloader)
     if context.bundle_path and not provider:
-        context.bundle
+        context.bundle_for(context.values.data.get("kubeVersion"))  # A broken one is an error even if unused.
     with blaming(target):
         plan = _plan(provider, target, context) if provider else Plan([])
     loaded: list[sources.Loaded] = []

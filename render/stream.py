@@ -18,6 +18,7 @@ from render.yamlio.split import json_values, split
 
 _FIELD_END = re.compile(r"\n[^ \n#]")
 _STARTS_DOCUMENT = re.compile(r"^---", re.MULTILINE)
+_NEEDS_READING = (" " * MAX_DEPTH, "- - - ", ": &", "- &")  # Signs of deep nesting or anchors, which have limits.
 _MOST_BRACKETS = 5000  # libyaml takes quadratic time over nested ones, and only the reader stops it early.
 
 
@@ -85,7 +86,7 @@ def _defer(source: Source) -> Document | None:
     if "kind: CustomResourceDefinition\n" not in source.text:
         return None
     text, header = "\n" + source.text, ""
-    if text.count("[") + text.count("{") > _MOST_BRACKETS or " " * MAX_DEPTH in text or "- - - " in text:
+    if text.count("[") + text.count("{") > _MOST_BRACKETS or any(each in text for each in _NEEDS_READING):
         return None
     for key in ("\napiVersion:", "\nkind:", "\nmetadata:"):
         if (start := text.rfind(key)) < 0:

@@ -8,7 +8,7 @@ from functools import cache
 from render.checks.base import Problem, error_if
 from render.checks.services import may
 from render.errors import suggest
-from render.fields import dig, mapping, string
+from render.fields import dig, mapping, maps, string
 from render.placeholders import is_unknown
 from render.wiring import Monitor, Pod, Scrape, Service, Wiring, has_credentials
 from render.wiring.selectors import LabelIndex, describe_selector
@@ -95,11 +95,8 @@ def _unknown_ports(monitor: Monitor) -> Iterator[Problem]:
 
 def _why_refused(scrape: Scrape) -> tuple[str, str] | None:
     endpoint, proxy = scrape.endpoint, scrape.pod.proxy_on(scrape.port)
-    if proxy is None or any(
-        dig(rule, "targetLabel") in ("__address__", "__scheme__")
-        for rule in endpoint.get("relabelings") or ()
-        if isinstance(endpoint["relabelings"], list)
-    ):
+    redirected = any(rule.get("targetLabel") in ("__address__", "__scheme__") for rule in maps(endpoint, "relabelings"))
+    if proxy is None or redirected:
         return None
     reaches = f"reaches {proxy.name} of {scrape.pod}"
     if string(endpoint, "scheme").lower() != "https":

@@ -50,6 +50,8 @@ def _binds(move: Move) -> list[Bind]:
         named = [each for each in move.pod.listeners if each.container is app and METRICS_NAME.search(each.name)]
         if all(each.port == move.port for each in named):
             binds = [bind for bind in app.binds if bind.port is None and bind.role.metrics]
+    if not binds and move.adopted and not listeners:  # What an earlier run left of a host option and its only port.
+        binds = [bind for bind in app.binds if bind.port is None and scope_of(bind.host) == "loopback"]
     return binds
 
 

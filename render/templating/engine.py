@@ -15,11 +15,11 @@ from jinja2.compiler import CodeGenerator, Frame
 from jinja2.exceptions import SecurityError, UndefinedError
 from jinja2.sandbox import SandboxedEnvironment
 
-from render.errors import Position, RenderError, suggest
+from render.errors import Position, RenderError, closest, suggest
 from render.fields import Map
 from render.files import read_text
 from render.limits import MAX_TEMPLATE_STEPS
-from render.templating.filters import FILTERS, data, text
+from render.templating.filters import FILTERS, data, size_of, text
 from render.templating.pieces import Fragment, Output, check_size, flatten
 
 
@@ -68,7 +68,7 @@ class _Missing(StrictUndefined):
         if explain := getattr(owner, "explain_missing", None):
             return str(explain(name)).replace("\n  fix: ", "\n")
         if isinstance(owner, dict):
-            hint = f"{suggest(name, map(str, owner))} Or set" if owner else "set"
+            hint = f"did you mean {meant!r}? If not, set" if (meant := closest(name, map(str, owner))) else "set"
             return f"`{name}` is undefined\n{hint} it, or give a fallback with `| default(...)`"
         return f"`{name}` is undefined"
 
@@ -77,7 +77,7 @@ class Engine(SandboxedEnvironment):
     """Renders templates, which may include files below `roots` and nothing else."""
 
     code_generator_class = _PieceGenerator
-    intercepted_binops = frozenset({"*", "**"})
+    intercepted_binops = frozenset({"+", "*", "**"})
     concat = staticmethod(Fragment.of)
 
     def __init__(self, *roots: Path) -> None:
@@ -89,16 +89,17 @@ class Engine(SandboxedEnvironment):
         )
         self._roots = roots
         self._templates: dict[str, Template] = {}
-        self._steps = 0
+        self._steps = self._written = 0
         self.filters.update(FILTERS, _counted=self._counted, _method=self._method)
         del self.filters["random"], self.globals["lipsum"]  # The same input gives the same bytes.
         self.globals["fail"] = _fail
 
     def output(self, path: Path, variables: Map) -> Output:
-        self._steps = 0
+        self._steps, self._written, self._templates = 0, 0, {}
+        self._variables = {**self.globals, **variables}  # As globals, so that imported macros see them too.
         try:
             template = self._load(str(path))
-            return Output(flatten(template.root_render_func(template.new_context(variables))))
+            return Output(flatten(template.root_render_func(template.new_context())))
         except TemplateSyntaxError as error:
             at = Position(error.name or str(path), error.lineno)
             raise RenderError(f"invalid template: {error.message}", _syntax_fix(error), at) from None
@@ -138,18 +139,19 @@ class Engine(SandboxedEnvironment):
 
     def _load(self, name: str) -> Template:
         if name not in self._templates:
-            self._templates[name] = Template.from_code(self, _compile(read_text(name), name), self.globals)
+            self._templates[name] = Template.from_code(self, _compile(read_text(name), name), self._variables)
         return self._templates[name]
 
     # What compiled templates call
 
-    @staticmethod
-    def data(value: Any) -> Any:
+    def data(self, value: Any) -> Any:
+        self._written += size_of(value)
+        check_size(self._written)
         return value if type(value) is str else data(value)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """On a map, `.items` is the user's key; only `.items()` is the method."""
-        if isinstance(obj, dict):
+        if isinstance(obj, dict | Undefined):
             return self.getitem(obj, attribute)
         return super().getattr(obj, attribute)
 
@@ -166,6 +168,8 @@ class Engine(SandboxedEnvironment):
         return super().getattr(obj, name)
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
+        if operator == "+" and isinstance(left, str | list):
+            check_size(len(left) * (2 if isinstance(left, str) else 32))
         if operator == "**":
             check_size(int(abs(right) * max(int(abs(left)).bit_length() - 1, 0)) << 12)
         for many, times in ((left, right), (right, left)):

@@ -11,6 +11,7 @@ from typing import Any
 from jinja2 import Undefined, filters
 
 from render.errors import RenderError
+from render.limits import CHARACTERS_PER_NODE, MAX_BYTES, weigh
 from render.templating.pieces import Fragment, Indented, Output, Piece, YamlText, check_size, flatten
 from render.yamlio.scalars import as_text, plain
 from render.yamlio.split import load_all
@@ -18,15 +19,30 @@ from render.yamlio.writer import dump
 
 
 def data(value: Any) -> Any:
-    """A value as plain data. An undefined one, at any depth, fails here with its own name."""
+    """A copy of a value as plain data. An undefined one, at any depth, fails here with its own name."""
+    size_of(value)
+    return _copy(value)
+
+
+def size_of(value: Any) -> int:
+    size = (
+        len(value)
+        if isinstance(value, str)
+        else weigh(value, MAX_BYTES // CHARACTERS_PER_NODE)[0] * CHARACTERS_PER_NODE
+    )
+    check_size(size)
+    return size
+
+
+def _copy(value: Any) -> Any:
+    if isinstance(value, str | int | float) or value is None:
+        return value
     if isinstance(value, Undefined):
         value._fail_with_undefined_error()
     if isinstance(value, dict):
-        return {key: data(item) for key, item in value.items()}
-    if isinstance(value, str | int | float) or value is None:
-        return value
+        return {_copy(key): _copy(item) for key, item in value.items()}
     if hasattr(value, "__iter__") and not isinstance(value, bytes | set):
-        return [data(item) for item in value]
+        return [_copy(item) for item in value]
     return plain(value)
 
 
@@ -134,6 +150,7 @@ def join(values: Any, separator: str = "", attribute: str | None = None) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "b64encode": b64encode,
     "b64decode": b64decode,
+    "base64": b64encode,
     "sha256": sha256,
     "to_json": to_json,
     "to_yaml": to_yaml,

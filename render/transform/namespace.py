@@ -35,7 +35,7 @@ _NAMES = (
     ("PodMonitor", "spec.namespaceSelector.matchNames.*"),
     ("PodMonitor", "spec.podMetricsEndpoints.*.tlsConfig.serverName"),
 )
-_SERVICE_NAME = re.compile(r"((?:[\w*-]+\.)?([\w-]+)\.)([\w-]+)(\.svc(?:\..*)?|)")
+_SERVICE_NAME = re.compile(r"((?:[\w*-]+\.)??([\w-]+)\.)([\w-]+)(\.svc(?:\..*)?|)")
 
 
 def move(documents: list[Document], namespace: str, placed: Collection[Document] = ()) -> None:

@@ -70,7 +70,11 @@ def runs_on(pod: Pod, group: str) -> bool:
     if pool := _pool(pod):
         return group == pool or (pool == "worker" and group not in _TAINTED)
     roles = [_ROLE + role for role in _TAINTED.get(group, (group, "worker"))]
-    if group in _TAINTED and not pod.is_static and not pod.spec.get("nodeName") and not _tolerates(pod, roles):
+    # A pod that asks for a group by name is taken to get there: not every cluster taints its control plane.
+    asks = any(
+        each.get("key") in roles and each.get("operator") in ("In", "Exists") for term in _terms(pod) for each in term
+    )
+    if group in _TAINTED and not (asks or pod.is_static or pod.spec.get("nodeName") or _tolerates(pod, roles)):
         return False
 
     def suits(requirement: Map) -> bool:

@@ -139,8 +139,8 @@ class Pod:
             for index, data in numbered(self.spec, field)
             if field == "containers" or data.get("restartPolicy") == "Always"
         ]
-        self.listeners = [listener for container in self.containers for listener in _listeners(container)]
         self.proxies = [container for container in self.containers if container.is_proxy]
+        self.listeners = [each for container in self.containers for each in _listeners(container, bool(self.proxies))]
 
     def resolve(self, port: Any, protocol: str = "TCP") -> int | None:
         """The number of a port that is given by number or by name."""
@@ -210,7 +210,7 @@ def _proxy_binds(flags: dict[str, Option]) -> list[Bind]:
     return found
 
 
-def _listeners(container: Container) -> list[Listener]:
+def _listeners(container: Container, has_proxy: bool) -> list[Listener]:
     listeners = [
         Listener(container, port, protocol_of(entry), (*container.path, "ports", index), entry)
         for index, entry in numbered(container.data, "ports")
@@ -218,10 +218,10 @@ def _listeners(container: Container) -> list[Listener]:
     ]
     for bind in sorted(container.binds, key=lambda bind: bind.port is None):
         free = [each for each in listeners if each.protocol == "TCP" and each.bind is None]
-        if bind.port is None:  # A host alone: it is for the port of that name, or for the only one.
-            free = [each for each in free if _is_named_for(each, bind)] or (
-                free if len(listeners) == 1 and not bind.role.purpose else []
-            )
+        if bind.port is None:
+            # A host alone is for the port of that name, or for the only port. A proxy may hide another.
+            is_only = len(listeners) == 1 and not bind.role.purpose and not has_proxy
+            free = [each for each in free if is_only or _is_named_for(each, bind)]
         else:
             free = [each for each in free if each.port == bind.port]
         for listener in free:

@@ -21,7 +21,7 @@ from yaml._yaml import CParser
 
 from render.errors import RenderError
 from render.fields import Map, clone, describe
-from render.limits import MAX_ALIAS_NODES, MAX_DEPTH
+from render.limits import MAX_ALIAS_NODES, MAX_DEPTH, weigh
 from render.yamlio.scalars import NUMBER_STARTS, WORDS, Styled, as_text, resolve, spelled, too_deep
 from render.yamlio.source import SLOT, Source
 
@@ -133,15 +133,13 @@ class Reader:
         if event.anchor not in self._anchors:
             fix = "define the anchor earlier in the same document, or quote a value that starts with *"
             raise self._error("an alias has no finished anchor", fix, event)
-        level = [self._anchors[event.anchor]]
-        while level:
-            self._allowance -= sum(1 + len(node) // 32 if isinstance(node, str) else 1 for node in level)
-            if self._allowance < 0:
-                cause = f"aliases expand past the limit of {MAX_ALIAS_NODES:,} nodes"
-                raise self._error(cause, "use fewer aliases of aliases", event)
-            if (depth := depth + 1) > MAX_DEPTH + 1:
-                raise too_deep().located(self._source.at_line(event.start_mark.line))
-            level = [child for node in level for child in _children(node)]
+        nodes, levels = weigh(self._anchors[event.anchor], self._allowance)
+        self._allowance -= nodes
+        if self._allowance < 0:
+            cause = f"aliases expand past the limit of {MAX_ALIAS_NODES:,} nodes"
+            raise self._error(cause, "use fewer aliases of aliases", event)
+        if depth + levels > MAX_DEPTH:
+            raise too_deep().located(self._source.at_line(event.start_mark.line))
         return clone(self._anchors[event.anchor])
 
     def _error(self, cause: str, fix: str, event: Any) -> RenderError:
@@ -150,12 +148,6 @@ class Reader:
 
 def _is_plain(event: Any, text: str) -> bool:
     return isinstance(event, ScalarEvent) and not event.style and event.value == text
-
-
-def _children(node: Any) -> list[Any]:
-    if isinstance(node, dict):
-        return [*node, *node.values()]
-    return node if isinstance(node, list) else []
 
 
 def check_syntax(source: Source) -> None:
@@ -181,6 +173,8 @@ def _syntax_error(error: Exception, source: Source) -> RenderError:
         at = source.at_line(source.text.count("\n", 0, control.start() if control else 0))
         return RenderError("invalid YAML: a control character", "remove it, or escape it in quotes", at)
     line, context = error.problem_mark.line, ""
+    if "nesting depth" in (error.problem or ""):
+        return too_deep().located(source.at_line(line))
     if error.context and error.context_mark:
         context = f" {error.context}"
         if "simple key" in error.context or "quoted scalar" in error.context:
