@@ -1,0 +1,82 @@
+import io
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from render.cli import main
+from tests import cluster as control
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def unavailable(why):
+    (pytest.fail if os.environ.get("RENDER_SKIP_NOTHING") else pytest.skip)(why)
+
+
+@pytest.fixture(scope="session")
+def needs():
+    def check(*programs):
+        if missing := [program for program in programs if not shutil.which(program)]:
+            unavailable(f"needs {', '.join(missing)} on PATH; .ci/run installs them from conda-forge")
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def real():
+    """The folder of third-party releases."""
+    if not os.environ.get("RENDER_REAL_DATA"):
+        unavailable("needs RENDER_REAL_DATA, a folder of third-party releases")
+    return Path(os.environ["RENDER_REAL_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def cluster(needs, tmp_path_factory):
+    needs(*control.PROGRAMS)
+    with control.control_plane(tmp_path_factory.mktemp("cluster")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session", autouse=True)
+def environment(tmp_path_factory):
+    """This environment's `render` comes first on PATH, and nothing is read from or left in the user's home."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+        for name in ("HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
+            patch.setenv(name, str(home))
+        for role in ("AUTHOR", "COMMITTER"):
+            patch.setenv(f"GIT_{role}_NAME", "test")
+            patch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
+        for name in ("NO_COLOR", "FORCE_COLOR", "RENDER_CACHE_DIR"):
+            patch.delenv(name, raising=False)
+        yield
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, stdin=""):
+        monkeypatch.setattr(
+            sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode() if isinstance(stdin, str) else stdin))
+        )
+        status = main([str(argument) for argument in arguments])
+        return Run(status, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,327 @@
+"""What a real API server makes of our output."""
+
+import csv
+import json
+import re
+from uuid import uuid4
+
+import pytest
+
+import render
+from render import inputs
+from render.schema import TABLE
+from render.wiring import Wiring
+from render.yamlio.writer import dump
+from scripts.schema_table import make_table
+from tests import objects
+from tests.cluster import wait_for
+from tests.objects import all_of, one, pod_template
+
+NO_CRD = ("MachineConfig", "EtcdadmCluster", "PrometheusRule")
+UNPLACED = "installed"
+# What a row of workloads.tsv needs once it has been refused. The flags are those of the programs themselves;
+# `keepBind` stands where a program has no way to bind its metrics to loopback alone.
+OPTIONS = {
+    ("speaker", 7472): {"bindArg": "--host=127.0.0.1"},
+    ("prometheus-operator", 8080): {"bindArg": "--web.listen-address=127.0.0.1:8080"},
+    ("argocd-applicationset-controller", 8080): {"bindArg": "--metrics-addr=127.0.0.1:8080"},
+    ("argocd-repo-server", 8084): {"bindArg": "ARGOCD_REPO_SERVER_LISTEN_METRICS_ADDRESS=127.0.0.1"},
+    ("project-v4-controller-manager", 8443): {"bindArg": "--metrics-bind-address=127.0.0.1:8080"},
+    ("kube-state-metrics", 8080): {"bindArg": "--host=127.0.0.1"},
+    ("kube-state-metrics", 8081): {"bindArg": "--telemetry-host=127.0.0.1"},
+}
+NO_SAFE_WAY = ("controller", 7472)  # Its probes read /metrics, and it is not on the host network.
+
+
+def apply(cluster, found, *flags, namespace=UNPLACED):
+    """Objects with no namespace go into `namespace`."""
+    placed = [each for each in found if each["kind"] not in NO_CRD]
+    for group in (
+        [each for each in placed if "namespace" not in each["metadata"]],
+        [each for each in placed if "namespace" in each["metadata"]],
+    ):
+        where = [f"--namespace={namespace}"] if group and "namespace" not in group[0]["metadata"] else []
+        if group:
+            done = cluster.kubectl(
+                "apply",
+                "--server-side",
+                "--force-conflicts",
+                "--validate=strict",
+                *where,
+                *flags,
+                "-f",
+                "-",
+                stdin="---\n".join(map(dump, group)),
+            )
+            assert done.returncode == 0, done.stderr
+
+
+def make_namespace(cluster, name, **labels):
+    cluster.request("/api/v1/namespaces", objects.thing("v1", "Namespace", name, None, labels=labels))
+
+
+@pytest.fixture(scope="module")
+def server(cluster, real):
+    capc = render.build(provider="cloudstack", values={"components": real / "cloudstack/components-v0.6.1.yaml"})
+    crds = all_of(capc, "CustomResourceDefinition")
+    for crd in crds:
+        del crd["spec"]["conversion"]  # Nothing here serves the webhook.
+    apply(cluster, crds)
+    assert cluster.kubectl("apply", "--server-side", "-f", real / "crds").returncode == 0
+    assert cluster.kubectl("wait", "--for=condition=Established", "crd", "--all").returncode == 0
+    cluster.request("/api/v1/nodes", objects.thing("v1", "Node", "node", None))
+    make_namespace(cluster, "restricted", **{"pod-security.kubernetes.io/enforce": "restricted"})
+    wait_for(
+        lambda: cluster.request("/api/v1/namespaces/restricted/serviceaccounts/default")[0] == 200,
+        "the default account",
+    )
+    return cluster
+
+
+def allowed(cluster, user, **attributes):
+    key = "nonResourceAttributes" if "path" in attributes else "resourceAttributes"
+    review = {
+        "apiVersion": "authorization.k8s.io/v1",
+        "kind": "SubjectAccessReview",
+        "spec": {"user": user, key: attributes},
+    }
+    return cluster.request("/apis/authorization.k8s.io/v1/subjectaccessreviews", review)[1]["status"]["allowed"]
+
+
+def violations(cluster, spec):
+    """What Pod Security `restricted` holds against a pod."""
+    spec = {
+        key: value
+        for key, value in spec.items()
+        if key not in ("serviceAccountName", "serviceAccount", "priorityClassName")
+    }
+    status, answer = cluster.request(
+        "/api/v1/namespaces/restricted/pods?dryRun=All", objects.thing("v1", "Pod", "probe", None, spec)
+    )
+    assert status == 201 or "violates PodSecurity" in answer["message"], answer
+    return "" if status == 201 else answer["message"]
+
+
+def endpoint_ports(cluster, template, namespace, service):
+    """The ports in a Service's EndpointSlices, once a pod from this template is ready."""
+    name, pods = f"pod-{uuid4()}", f"/api/v1/namespaces/{namespace}/pods"
+    spec = {key: value for key, value in template["spec"].items() if key != "priorityClassName"}
+    pod = objects.thing("v1", "Pod", name, None, {**spec, "nodeName": "node"}, labels=template["metadata"]["labels"])
+    status, answer = cluster.request(pods, pod)
+    assert status == 201, answer
+    ready = {"status": {"phase": "Running", "podIP": "192.0.2.6", "conditions": [{"type": "Ready", "status": "True"}]}}
+    cluster.request(f"{pods}/{name}/status", ready, "PATCH", "application/merge-patch+json")
+
+    def ports():
+        path = f"/apis/discovery.k8s.io/v1/namespaces/{namespace}/endpointslices"
+        path += f"?labelSelector=kubernetes.io/service-name={service}"
+        slices = [each for each in cluster.request(path)[1]["items"] if name in json.dumps(each["endpoints"])]
+        return {port["port"] for each in slices for port in each["ports"] or ()}
+
+    return wait_for(ports, f"the endpoints of {service}")
+
+
+def prove(cluster, found, workload, upstream, namespace=UNPLACED, scrape=None, is_new=True):
+    """Apply objects, then hold one proxy in them to all that `protect` promises."""
+    namespace = workload["metadata"].get("namespace", namespace)
+    for each in {namespace, *(each["metadata"].get("namespace", namespace) for each in found)}:
+        make_namespace(cluster, each)
+    crds = all_of(found, "CustomResourceDefinition")
+    apply(cluster, crds, "--dry-run=server")
+    apply(cluster, [each for each in found if each not in crds], namespace=namespace)
+
+    template = pod_template(workload)
+    spec = template["spec"]
+    everyone = spec["containers"] + spec.get("initContainers", [])
+    [proxy] = [
+        each
+        for each in everyone
+        if re.search(rf"--upstream=http://127.0.0.1:{upstream}\b", " ".join(each.get("args", ())))
+    ]
+    cluster.request(
+        f"/api/v1/namespaces/{namespace}/serviceaccounts",
+        objects.thing("v1", "ServiceAccount", spec["serviceAccountName"], None),
+    )
+    account = f"system:serviceaccount:{namespace}:{spec['serviceAccountName']}"
+    for group, resource in (
+        ("authentication.k8s.io", "tokenreviews"),
+        ("authorization.k8s.io", "subjectaccessreviews"),
+    ):
+        wait_for(lambda: allowed(cluster, account, verb="create", group=group, resource=resource), resource, 10)  # noqa: B023
+
+    scraper, scrape = f"scraper-{uuid4()}", scrape or {"path": "/metrics"}
+    assert not allowed(cluster, scraper, verb="get", **scrape)
+    reader = next(
+        each["metadata"]["name"]
+        for each in all_of(found, "ClusterRole")
+        if each["metadata"]["name"].endswith("metrics-reader")
+    )
+    cluster.kubectl("create", "clusterrolebinding", scraper, f"--clusterrole={reader}", f"--user={scraper}")
+    wait_for(lambda: allowed(cluster, scraper, verb="get", **scrape), "the scraper's role", 10)
+
+    port = proxy["ports"][0]
+    services = [
+        each
+        for each in all_of(found, "Service")
+        if each["spec"].get("selector", {"none": ""}).items() <= template["metadata"]["labels"].items()
+    ]
+    leading = next(
+        each
+        for each in services
+        if any(entry.get("targetPort") in (port["name"], port["containerPort"]) for entry in each["spec"]["ports"])
+    )
+    listed = endpoint_ports(cluster, template, namespace, leading["metadata"]["name"])
+    assert port["containerPort"] in listed
+    assert upstream not in listed
+
+    if is_new and not spec.get("hostNetwork"):  # On the host network, every declared port is a violation.
+        assert proxy["name"] not in violations(cluster, spec)
+    if is_new:
+        volumes = [each for each in spec.get("volumes", ()) if each["name"].startswith("kube-rbac-proxy")]
+        assert (
+            violations(
+                cluster, {"containers": [{k: v for k, v in proxy.items() if k != "restartPolicy"}], "volumes": volumes}
+            )
+            == ""
+        )
+
+
+@pytest.mark.parametrize("number", range(21))
+def test_a_row_of_the_corpus(server, real, number):
+    rows = list(csv.DictReader((real / "corpus/workloads.tsv").read_text().splitlines(), delimiter="\t"))
+    assert len(rows) == 21
+    row = rows[number]
+    text, key = (real / "corpus" / f"{row['name']}.yaml").read_text(), (row["workload"], int(row["metrics_port"]))
+    entry = {"workload": f"{row['kind']}/{key[0]}", "port": key[1]}
+    namespace = "default" if row["name"] == "redis-operator" else UNPLACED
+    try:
+        result = render.inject(text, entry, namespace=namespace)
+    except render.RenderError as refusal:
+        assert "--bind-arg=" in refusal.fix
+        if key == NO_SAFE_WAY:
+            with pytest.raises(render.RenderError, match="opening the metrics"):
+                render.inject(text, {**entry, "bindArg": "--host=127.0.0.1"})
+            return
+        entry |= OPTIONS.get(key, {"keepBind": True})
+        result = render.inject(text, entry, namespace=namespace)
+
+    output = result.to_yaml()
+    assert render.inject(output, entry, namespace=namespace).to_yaml() == output
+    touched = {line.partition(":")[0] for line in result.changes}
+    for document in re.split(r"(?m)^---\n", text):
+        found = inputs.read(document + "\n")
+        assert document in output or len(found) > 1 or found[0].path or str(found[0]) in touched
+
+    # The API server's own endpoints must not be redirected to a Service that nothing serves.
+    applied = [each for each in result.objects if each["kind"] != "APIService"]
+    upstream = 8080 if key[1] == 8443 else key[1]
+    for each in applied:  # Two releases of the corpus use one name with different selectors.
+        if each["kind"] == row["kind"] and each["metadata"]["name"] == key[0]:
+            server.kubectl("delete", row["kind"], key[0], "-n", each["metadata"].get("namespace", namespace))
+    prove(server, applied, one(result, row["kind"], key[0]), upstream, namespace, is_new=row["existing_proxy"] == "no")
+
+
+@pytest.mark.parametrize("name", ["machine-config-controller", "machine-config-daemon"])
+def test_mco(server, name):
+    result = render.build(provider="mco")
+    [workload] = [
+        each for each in result.objects if each["metadata"]["name"] == name and each["apiVersion"] == "apps/v1"
+    ]
+    scrape = {"resource": "namespace", "subresource": "metrics", "namespace": "openshift-machine-config-operator"}
+    prove(server, result.objects, workload, 8797, scrape=scrape)
+    assert allowed(server, "system:serviceaccount:openshift-monitoring:prometheus-k8s", verb="get", **scrape)
+
+
+def test_the_crio_service_finds_its_static_pod(server):
+    result = render.build(provider="mco")
+    make_namespace(server, namespace := "openshift-machine-config-operator")
+    apply(server, result.objects)
+    static = next(pod.template for pod in Wiring(result.documents).pods if pod.is_static)
+    wait_for(
+        lambda: server.request(f"/api/v1/namespaces/{namespace}/serviceaccounts/default")[0] == 200,
+        "the default account",
+    )
+    assert endpoint_ports(server, static, namespace, "kube-rbac-proxy-crio") == {9637}
+
+
+@pytest.mark.parametrize("version", [None, "v0.4.8", "v0.6.1"])
+def test_cloudstack(server, real, version):
+    values = {"components": real / f"cloudstack/components-{version}.yaml"} if version else {}
+    result = render.build(provider="cloudstack", values={**values, "tls": "cert-manager", "monitor": True})
+    server.kubectl("delete", "service,deployment", "--all", "-n", "capc-system")
+    found = [each for each in result.objects if version != "v0.4.8" or each["kind"] != "CustomResourceDefinition"]
+    prove(server, found, one(result, "Deployment"), 8080)
+
+
+def apply_cluster(server, result):
+    # Only EKS Anywhere's build of Cluster API has this field, as only it has the etcdadm kinds.
+    one(result, "Cluster")["spec"].pop("managedExternalEtcdRef", None)
+    make_namespace(server, "eksa-system")
+    apply(server, result.objects, "--dry-run=server")
+
+
+@pytest.mark.parametrize(
+    "case", sorted(path.parent.name for path in objects.TESTDATA.glob("providers/cluster-*/render.yaml"))
+)
+def test_our_cluster_files(server, case):
+    apply_cluster(server, render.build(project=objects.TESTDATA / "providers" / case))
+
+
+@pytest.mark.parametrize("case", ["main", "san-ip", "proxy", "worker-groups"])
+def test_upstream_s_cluster_files(server, real, case):
+    data = real / "cloudstack"
+    values = {"cluster": data / f"cluster-{case}.yaml", "eksdRelease": data / "eksd-1-21.yaml"}
+    apply_cluster(server, render.build(provider="cloudstack-cluster", bundle=data / "bundles-test.yaml", values=values))
+
+
+@pytest.mark.parametrize("kind", ["StatefulSet", "ReplicaSet", "Job", "CronJob", "Pod"])
+def test_other_kinds_with_every_option(server, kind):
+    app = objects.workload(kind.lower(), kind=kind, namespace="kinds", pod={"automountServiceAccountToken": False})
+    watcher = objects.monitor({"port": "metrics"}, kind="PodMonitor", selector={"app": kind.lower()})
+    watcher["metadata"]["namespace"] = "kinds"
+    entry = {"workload": kind.lower(), "tls": "cert-manager", "clientCA": "secret:ca"}
+    result = render.inject([objects.thing("v1", "ServiceAccount", kind.lower(), "kinds"), app, watcher], entry)
+    prove(server, result.objects, one(result, kind), 8080)
+
+
+def test_the_schema_table_is_this_server_s(cluster):
+    assert (
+        make_table(cluster.request("/openapi/v2")[1]).partition('"cluster_kinds"')[2]
+        == TABLE.read_text().partition('"cluster_kinds"')[2]
+    )
+
+
+def pod(**container):
+    return objects.workload(kind="Deployment", namespace="default", **container)
+
+
+@pytest.mark.parametrize(
+    "candidate",
+    [
+        pod(resources={"limits": {"cpu": 0.5, "memory": 1000000}}),
+        pod(resources={"limits": {"cpu": True}}),
+        pod(resources={"limit": {"cpu": 1}}),
+        pod(env=[{"name": "A", "value": None}], securityContext={"runAsUser": None}),
+        pod(env=[{"name": "A", "value": 1}]),
+        pod(env={"A": "1"}),
+        pod(ports=[{"containerPort": "8080"}]),
+        pod(ports=[{"containerPort": 80.5}]),
+        pod(ports=[{"containerPort": 80, "name": "a-very-long-port-name"}]),
+        pod(livenessProbe={"httpGet": {"port": 80}}),
+        pod(imagePullpolicy="Always"),
+        pod(args="--flag"),
+        pod(pod={"hostNetwork": "true"}),
+        pod(labels={"app": "a b"}),
+        objects.thing("v1", "Service", "a.b", "default", {"ports": [{"port": 80}]}),
+        objects.thing("v1", "ConfigMap", "a.b", "default", creationTimestamp=None),
+        {
+            **objects.thing("rbac.authorization.k8s.io/v1", "RoleBinding", "A:b", "default"),
+            "roleRef": {"kind": "Role", "name": "a"},
+        },
+    ],
+)
+def test_the_checks_agree_with_the_server(cluster, candidate):
+    done = cluster.kubectl(
+        "apply", "--server-side", "--validate=strict", "--dry-run=server", "-f", "-", stdin=dump(candidate)
+    )
+    assert any(each.severity == "error" for each in render.check(candidate)) == bool(done.returncode), done.stderr

@@ -1,0 +1,4 @@
+provider: cloudstack
+bundle: ../../providers/bundles.yaml
+values:
+  kubeVersion: 1.3

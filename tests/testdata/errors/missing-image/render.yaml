@@ -1,0 +1,2 @@
+bundle: ../../providers/bundles.yaml
+sources: [a.yaml.j2]

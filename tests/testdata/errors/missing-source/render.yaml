@@ -1,0 +1,2 @@
+sources:
+  - ap.yaml

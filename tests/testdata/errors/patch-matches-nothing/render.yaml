@@ -1,0 +1,4 @@
+sources: [a.yaml]
+patches:
+  - target: {kind: ConfigMap, name: aa}
+    patch: {data: {a: b}}

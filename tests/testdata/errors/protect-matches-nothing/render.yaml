@@ -1,0 +1,3 @@
+provider: mco
+protect:
+  - machine-config-servr:22624

@@ -1,0 +1,3 @@
+provider: mco
+values: {}
+values: {}

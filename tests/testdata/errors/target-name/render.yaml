@@ -1,0 +1,3 @@
+provider: mco
+targets:
+  ../up:

@@ -1,0 +1,1 @@
+sources: [a.yaml.j2]

@@ -1,0 +1,2 @@
+sources: [a.yaml.j2]
+values: {replicas: 1}

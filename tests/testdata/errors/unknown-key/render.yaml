@@ -1,0 +1,3 @@
+targets:
+  prod:
+    source: [a.yaml]

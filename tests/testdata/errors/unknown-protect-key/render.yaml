@@ -1,0 +1,4 @@
+provider: mco
+protect:
+  - workload: app
+    listenport: 9000

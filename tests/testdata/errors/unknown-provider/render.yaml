@@ -1,0 +1,2 @@
+targets:
+  prod: {provider: cloudstak}

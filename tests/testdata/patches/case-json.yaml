@@ -1,0 +1,11 @@
+patches:
+- target: {kind: Deployment}
+  patch:
+  - {op: test, path: /metadata/name, value: app}
+  - {op: add, path: /spec/template/spec/containers/0/args/-, value: last}
+  - {op: add, path: /spec/template/spec/containers/0/args/0, value: first}
+  - {op: add, path: /metadata/labels/example.com~1key, value: x}
+  - {op: replace, path: /spec/replicas, value: 3}
+  - {op: copy, from: /spec/template/spec/containers/1/env, path: /spec/template/spec/containers/0/env}
+  - {op: remove, path: /spec/template/spec/containers/1/env/0}
+  - {op: move, from: /metadata/labels/a, path: /metadata/labels/moved}

@@ -1,0 +1,22 @@
+# render golden file: servicemonitor.monitoring.coreos.com_capc-system_capc-controller-manager-metrics.yaml
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: capc-controller-manager-metrics
+  namespace: capc-system
+  labels:
+    control-plane: capc
+spec:
+  selector:
+    matchLabels:
+      control-plane: capc
+  endpoints:
+  - port: https
+    scheme: https
+    bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+    tlsConfig:
+      ca:
+        secret:
+          name: capc-controller-manager-metrics-tls
+          key: ca.crt
+      serverName: capc-controller-manager-metrics.capc-system.svc

@@ -1,0 +1,7 @@
+provider: cloudstack
+bundle: ../bundles.yaml
+values:
+  tls: cert-manager
+  monitor: true
+  variables: {CONCURRENCY: 5}
+  overridesFolder: /overrides

@@ -1,0 +1,14 @@
+# render golden file: cloudstackmachinetemplate.infrastructure.cluster.x-k8s.io_eksa-system_full-control-plane-1.yaml
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta3
+kind: CloudStackMachineTemplate
+metadata:
+  name: full-control-plane-1
+  namespace: eksa-system
+spec:
+  template:
+    spec:
+      template:
+        id: "1"
+      offering:
+        name: large
+      affinity: anti

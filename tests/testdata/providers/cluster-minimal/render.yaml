@@ -1,0 +1,3 @@
+provider: cloudstack-cluster
+bundle: ../bundles.yaml
+values: {cluster: cluster.yaml}

@@ -1,0 +1,12 @@
+# render golden file: clusterrole_machine-config-daemon.mco-metrics-reader.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: machine-config-daemon.mco-metrics-reader
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - namespace/metrics
+  verbs:
+  - get

@@ -1,0 +1,16 @@
+# render golden file: service_mco_internal-release-image-registry.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: internal-release-image-registry
+  namespace: mco
+  labels:
+    k8s-app: internal-release-image-registry
+    not-active-service: "true"
+spec:
+  type: ClusterIP
+  ports:
+  - name: https
+    port: 22625
+    targetPort: 22625
+    protocol: TCP

@@ -1,0 +1,19 @@
+# render golden file: service_mco_machine-config-daemon.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: machine-config-daemon
+  namespace: mco
+  labels:
+    k8s-app: machine-config-daemon
+  annotations:
+    service.beta.openshift.io/serving-cert-secret-name: proxy-tls
+spec:
+  type: ClusterIP
+  selector:
+    k8s-app: machine-config-daemon
+  ports:
+  - name: metrics
+    port: 9001
+    targetPort: 9001
+    protocol: TCP

@@ -1,0 +1,14 @@
+# render golden file: configmap_openshift-machine-config-operator_machine-config-daemon-kube-rbac-proxy.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: machine-config-daemon-kube-rbac-proxy
+  namespace: openshift-machine-config-operator
+data:
+  config-file.yaml: |
+    authorization:
+      resourceAttributes:
+        resource: namespace
+        namespace: openshift-machine-config-operator
+        apiVersion: v1
+        subresource: metrics
