@@ -1,0 +1,16 @@
+# Both look at whole folders, since wiring spans files.
+- id: render-check
+  name: render check
+  description: Report broken wiring. Name the folders of manifests in `args`.
+  entry: render check
+  args: [.]
+  language: python
+  files: \.(ya?ml|json)$
+  pass_filenames: false
+- id: render-test
+  name: render test
+  description: Compare the project's targets with their golden files.
+  entry: render test
+  language: python
+  files: \.(ya?ml|json|j2)$
+  pass_filenames: false
