@@ -48,7 +48,7 @@ def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """A fix for an unknown name: the likely spelling, or else the choices."""
-    choices = sorted(known)
+    choices = sorted(filter(None, known))
     if match := closest(word, choices):
         return f"did you mean {match!r}?"
     if not choices:

@@ -13,6 +13,7 @@ from render.limits import MAX_BYTES
 
 PathLike = str | os.PathLike[str]
 MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
+_SMALL = 1 << 16
 
 
 def read_text(path: PathLike) -> str:
@@ -24,7 +25,8 @@ def read_text(path: PathLike) -> str:
 
 
 def read_stream(stream: IO[bytes], name: str) -> str:
-    return decode(stream.read(MAX_BYTES + 1), name)
+    start = stream.read(_SMALL)  # Asking for the limit at once would allocate all of it for every file.
+    return decode(start + stream.read(MAX_BYTES) if len(start) == _SMALL else start, name)
 
 
 def decode(data: bytes, name: str) -> str:

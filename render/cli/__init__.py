@@ -9,16 +9,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from render.cli import commands, parser
-from render.cli.terminal import Terminal
 from render.errors import RenderError
-from render.findings import FindingsError
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def main(argv: Sequence[str]) -> int:
     """Exit 0: done. 1: error findings, or differences. 2: could not do what was asked."""
+    from render.cli import commands, parser
+    from render.cli.terminal import Terminal
+    from render.findings import FindingsError
+
     terminal = Terminal()
     try:
         terminal.report_to(parser.report_file(argv))
@@ -44,7 +45,7 @@ def main(argv: Sequence[str]) -> int:
 
 
 def run(argv: Sequence[str] | None = None) -> NoReturn:
-    gc.set_threshold(200_000, 50)  # A run makes many objects and little garbage.
+    gc.set_threshold(200_000, 50)  # A run, and its imports above all, make many objects and little garbage.
     status = main(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):

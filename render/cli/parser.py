@@ -284,7 +284,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     while _TAKES_A_FLAG in rest[:-1]:  # argparse would take the value for an option of its own.
         index = rest.index(_TAKES_A_FLAG)
         rest[index : index + 2] = [f"{_TAKES_A_FLAG}={rest[index + 1]}"]
-    return command.parse_intermixed_args(rest, argparse.Namespace(command=name))
+    # Mixing files with options takes argparse a slower way, so the usual order is tried first.
+    arguments, left_over = command.parse_known_args(rest, argparse.Namespace(command=name))
+    return command.parse_intermixed_args(rest, argparse.Namespace(command=name)) if left_over else arguments
 
 
 def report_file(argv: Sequence[str]) -> str | None:

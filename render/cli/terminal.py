@@ -84,7 +84,7 @@ class Terminal:
 
     def say(self, *lines: str) -> None:
         self._end_progress()
-        text = printable("".join(line.removesuffix("\n") + "\n" for line in lines if line))
+        text = "".join(printable(line.removesuffix("\n")) + "\n" for line in lines if line)
         sys.stderr.write(_paint(text, sys.stderr))
         if self._report:
             with self._report.open("a", encoding="utf-8") as report:

@@ -14,6 +14,8 @@ def as_json(data: Any) -> str:
 
 def printable(text: str) -> str:
     """Text from a manifest, unable to steer a terminal. Line breaks and tabs stay."""
+    if text.isprintable():
+        return text
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", lambda found: ascii(found[0])[1:-1], text)
 
 

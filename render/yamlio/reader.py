@@ -161,7 +161,9 @@ def check_syntax(source: Source) -> None:
 _LIKELY_CAUSES = (
     (r"(?m)^(<{7}|>{7}) ", "resolve the merge conflict"),
     (r"(?m)^ *\t", "indent with spaces, not tabs"),
-    (r"(?m)^ *\u00a0", "indent with plain spaces, not no-break spaces"),
+    (r"\u00a0", "replace the no-break space (U+00A0) with a plain one"),
+    (r"(?m)^```", "remove the Markdown fence"),
+    (r"(?m)^\s*//", "start comments with #, not //"),
     (r"(?m)^\s*(\{\{|\{%)", "render this template first, or give it a name that ends in .j2"),
 )
 
