@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -64,6 +63,10 @@ class Bundle:
     def folder(self) -> Path:
         return Path(self.source.file).parent
 
+    @property
+    def is_default(self) -> bool:
+        return self.source.file == str(_DEFAULT)
+
     def add(self, name: str, image: Any, path: FieldPath, aliases: dict[str, str]) -> None:
         for key in (name, aliases.get(name, name)):
             self.images[key], self._paths[key] = image if isinstance(image, str) else "", path
@@ -77,7 +80,7 @@ class Bundle:
         return image
 
     def missing(self, name: str) -> RenderError:
-        if self.source.file == str(_DEFAULT):
+        if self.is_default:
             return RenderError(f"no bundle gives the image `{name}`", "name one with `bundle` or --bundle")
         fix = f"add it there; or {suggest(name, self.images)}" if self.images else "add it there"
         return RenderError(f"the bundle {self.source.file} has no image `{name}`", fix)
@@ -139,7 +142,7 @@ def _eks_anywhere(data: Map, source: Source, wanted: str) -> Bundle:
     }
     if not entries:
         raise RenderError("has no `spec.versionsBundles`", "use a released Bundles file", source.position())
-    version = wanted.removeprefix("v") or max(entries, key=lambda key: [int(n) for n in re.findall(r"\d+", key)])
+    version = wanted.removeprefix("v") or max(entries, key=reference.version_numbers)
     if version not in entries:
         cause = f"kubeVersion {wanted!r} is not in the bundle {source.file}"
         raise RenderError(cause, "use one of: " + ", ".join(entries))

@@ -31,6 +31,7 @@ PORT = Rule(
 KEY = Rule(
     rf"(?:{_SUBDOMAIN}/)?{_WORD}", 317, "an optional DNS prefix and /, then at most 63 letters, digits and inner -_."
 )
+DATA_KEY = Rule(r"(?!\.\.|\.$)[-\w.]+", 253, "at most 253 letters, digits and -_.")
 LABEL_VALUE = Rule(_WORD, 63, "at most 63 letters, digits and inner -_.")
 
 

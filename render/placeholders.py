@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any
 
+from render.document import Document
 from render.errors import Position, RenderError
 from render.fields import Map
 from render.yamlio.scalars import Styled, as_text, resolve
@@ -21,7 +22,28 @@ def assume_defaults(value: Any) -> Any:
     if not isinstance(value, str) or "${" not in value:
         return value
     text = _PLACEHOLDER.sub(lambda found: assume_defaults(found[2]) if found[2] else found[0], value)
-    return resolve(text) if isinstance(value, Styled) and not value.quote else text
+    if not isinstance(value, Styled):
+        return text
+    if "${" not in text:
+        return text if value.quote else resolve(text)
+    still_unknown = Styled(text)
+    still_unknown.quote = value.quote
+    return still_unknown
+
+
+def with_defaults(documents: list[Document]) -> list[Document]:
+    """The objects as they will be if no variable is set. Only those with placeholders are copied."""
+
+    def filled(node: Any) -> Any:
+        if isinstance(node, dict):
+            return {key: filled(value) for key, value in node.items()}
+        return [filled(item) for item in node] if isinstance(node, list) else assume_defaults(node)
+
+    sources = {source for source in {each.source for each in documents} if "${" in source.text or not source.text}
+    return [
+        Document(filled(each.data), each.source, each.path) if each.source in sources and not each.deferred else each
+        for each in documents
+    ]
 
 
 def is_unknown(value: Any) -> bool:

@@ -45,3 +45,8 @@ class Reference(NamedTuple):
 def parse(text: str) -> Reference | None:
     found = _REFERENCE.fullmatch(text) if len(text) < 600 else None
     return Reference(*found.groups("")) if found else None
+
+
+def version_numbers(version: str) -> list[int]:
+    """What to sort versions by: `v1.30.2-eks` gives 1, 30 and 2."""
+    return [int(number) for number in re.findall(r"[0-9]{1,9}", version)[:3]]

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from render import plugins
-from render.checks import monitors, objects, ports, proxies, proxy_flags, services
+from render.checks import monitors, naming, objects, ports, proxies, proxy_flags, services
 from render.checks.base import Check, Problem
 from render.checks.waivers import UNUSED, Waiver, Waivers
 from render.document import Document
 from render.findings import Finding
+from render.placeholders import with_defaults
 from render.wiring import Pod, Wiring
 
 BUILT_IN = (
@@ -29,7 +30,7 @@ BUILT_IN = (
     Check("policy-blocks-port", proxies.policy_blocks_port),
     Check("duplicate-object", objects.duplicate_object),
     Check("duplicate-key", objects.duplicate_key),
-    Check("name-invalid", objects.name_invalid),
+    Check("name-invalid", naming.name_invalid),
     Check("schema", objects.schema),
 )
 
@@ -38,11 +39,13 @@ def catalogue() -> list[Check]:
     return [*BUILT_IN, *(plugins.load(entry, Check) for entry in plugins.entry_points("render.checks").values())]
 
 
-def run(documents: list[Document], waivers: Iterable[Waiver] = (), *, report_unused: bool = True) -> list[Finding]:
+def run(
+    documents: list[Document], waivers: Iterable[Waiver] = (), *, namespace: str = "", report_unused: bool = True
+) -> list[Finding]:
     """Every finding that is not waived, in the order of the input."""
-    checks = catalogue()
+    checks, documents = catalogue(), with_defaults(documents)
     waived = Waivers(waivers, documents, [check.id for check in checks])
-    wiring = Wiring(documents)
+    wiring = Wiring(documents, namespace)
     findings = [
         _finding(check.id, problem)
         for check in checks

@@ -19,7 +19,8 @@ def monitor_miswired(wiring: Wiring) -> Iterator[Problem]:
 
     It selects nothing, names a port that is not there, or reaches a proxy without HTTPS, without
     credentials, or without a way to accept its certificate. Selecting nothing is only a warning where the
-    Service or pod may be elsewhere, or made by an operator.
+    Service or pod may be elsewhere, or made by an operator, and so is a Service that leads to a port which
+    the pod does not show.
     """
 
     @cache
@@ -35,6 +36,15 @@ def monitor_miswired(wiring: Wiring) -> Iterator[Problem]:
         for scrape in scrapes:
             if found := _why_refused(scrape):
                 yield Problem(scrape.monitor.document, *found, scrape.path)
+            elif (
+                scrape.route
+                and scrape.port
+                and not scrape.pod.on_port(scrape.port)
+                and (ports := scrape.pod.metrics_ports())
+            ):
+                message = f"is scraped on port {scrape.port}, but {scrape.pod} shows its metrics on {min(ports)}"
+                path = ("spec", "ports", scrape.route.index)
+                yield Problem(scrape.route.service.document, message, "correct `targetPort`", path, "warning")
 
 
 def _port_names(target: Service | Pod) -> set[str]:
@@ -52,11 +62,9 @@ def _selects_nothing(wiring: Wiring, monitor: Monitor, may_appear: bool) -> Prob
     message = f"its selector ({describe_selector(selector)}) matches no {what}"
     if any(monitor.namespaces):
         message += " in " + ", ".join(monitor.namespaces)
-    if elsewhere := index.select(selector, ""):
-        fix = f"add {elsewhere[0].namespace} to namespaceSelector.matchNames"
-        return Problem(
-            monitor.document, f"{message}; it would match {elsewhere[0].document}", fix, ("spec", "selector")
-        )
+    if elsewhere := index.first(selector):
+        fix = f"add {elsewhere.namespace} to namespaceSelector.matchNames"
+        return Problem(monitor.document, f"{message}; it would match {elsewhere.document}", fix, ("spec", "selector"))
     nearby: list[Service | Pod] = [each for namespace in monitor.namespaces for each in index.near(selector, namespace)]
     ports = {string(endpoint, "port") for _, endpoint in monitor.endpoints}
     keys = mapping(selector, "matchLabels").keys()
@@ -96,7 +104,7 @@ def _unknown_ports(monitor: Monitor) -> Iterator[Problem]:
 def _why_refused(scrape: Scrape) -> tuple[str, str] | None:
     endpoint, proxy = scrape.endpoint, scrape.pod.proxy_on(scrape.port)
     redirected = any(rule.get("targetLabel") in ("__address__", "__scheme__") for rule in maps(endpoint, "relabelings"))
-    if proxy is None or redirected:
+    if proxy is None or redirected or is_unknown(endpoint.get("scheme")):
         return None
     reaches = f"reaches {proxy.name} of {scrape.pod}"
     if string(endpoint, "scheme").lower() != "https":

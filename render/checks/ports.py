@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from render.checks.base import Problem, error_if
-from render.fields import FieldPath, Map, maps, string
+from render.fields import FieldPath, Map, mapping, maps, string
 from render.placeholders import assume_defaults, is_unknown
 from render.wiring import Pod, Wiring
 from render.wiring.binds import scope_of
@@ -59,8 +59,10 @@ def _clashes_in_pod(pod: Pod) -> Iterator[Problem]:
             if one.container is other.container or not addresses_overlap(one.host, other.host):
                 continue
             # One container often declares a port that another serves, so that its probes can name it.
-            certain = (one.bind and other.bind) or (one.declared and other.declared)
-            if certain or one.container.is_proxy or other.container.is_proxy:
+            alike = (one.bind and other.bind) or (one.declared and other.declared)
+            has_proxy = one.container.is_proxy or other.container.is_proxy
+            if alike or has_proxy:
+                certain = alike and (has_proxy or (one.is_sure and other.is_sure))
                 message = f"{_describe(one)} and {_describe(other)} both use port {one.port}"
                 yield Problem(pod, message, "move one of them to a free port", other.path, error_if(certain))
 
@@ -77,10 +79,12 @@ def _clash_on_node(mine: HostPort, rival: HostPort) -> Problem | None:
     if not addresses_overlap(mine.host, rival.host) or (meet := share_nodes(mine.pod, rival.pod)) is False:
         return None
     everywhere = any(each.pod.is_static or each.pod.document.kind == "DaemonSet" for each in (mine, rival))
-    scheduled_apart = mine.listener.declared and rival.listener.declared and not everywhere
+    avoid_each_other = any(mapping(each.pod.spec, "affinity", "podAntiAffinity") for each in (mine, rival))
+    scheduled_apart = not everywhere and (avoid_each_other or (mine.listener.declared and rival.listener.declared))
+    certain = meet and not scheduled_apart and mine.listener.is_sure and rival.listener.is_sure
     message = f"{_describe(mine.listener)} uses port {mine.port} on the node, as does {rival.pod}"
     fix = "move one of them to a free port, or keep the two on different nodes"
-    return Problem(mine.pod, message, fix, mine.listener.path, error_if(meet and not scheduled_apart))
+    return Problem(mine.pod, message, fix, mine.listener.path, error_if(certain))
 
 
 def probe_unreachable(wiring: Wiring) -> Iterator[Problem]:
@@ -114,10 +118,12 @@ def _why_unreachable(pod: Pod, container: Container, path: FieldPath, handler: M
             else "aim it at the proxy over HTTPS, and add its path to --ignore-paths"
         )
         return f"is aimed at port {listeners[0].port}, which is bound to loopback", fix
+    if not reached and from_loopback and any(each.scope == "address" for each in listeners):
+        return f"is aimed at {host}, but port {listeners[0].port} is bound to the pod's address", "remove `host`"
     if path[-1] != "httpGet" or not (proxy := next((each.container for each in reached if each.is_proxy), None)):
         return None
     url = string(handler, "path") or "/"
-    if handler.get("scheme") != "HTTPS":
+    if handler.get("scheme") != "HTTPS" and not is_unknown(handler.get("scheme")):
         return "speaks plain HTTP to the proxy's TLS port", "set `scheme: HTTPS`"
     sends_token = any(string(header, "name").lower() == "authorization" for header in maps(handler, "httpHeaders"))
     allowed = proxy.values("allow-paths")

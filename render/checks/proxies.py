@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 from render.checks.base import Problem, error_if
 from render.fields import maps, string
+from render.placeholders import is_unknown
 from render.wiring import Pod, Wiring, policies
 from render.wiring.access import REVIEWS
-from render.wiring.binds import Bind, scope_of
+from render.wiring.binds import Bind, scope_of, serves_tls
 from render.wiring.pods import METRICS_NAME, Container
 
 TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
@@ -21,8 +23,8 @@ def proxies(wiring: Wiring) -> Iterator[tuple[Pod, Container]]:
 def upstream_mismatch(wiring: Wiring) -> Iterator[Problem]:
     """The proxy forwards to a port, or an address, other than the one that the app binds.
 
-    With no recognised bind option the files cannot tell; then only a declared metrics port that differs
-    gives a warning.
+    Plain HTTP to an app whose flags make it serve HTTPS counts too. With no recognised bind option the files
+    cannot tell; then only a declared metrics port that differs gives a warning.
     """
     for pod, proxy in proxies(wiring):
         if not (upstream := proxy.upstream):
@@ -34,6 +36,12 @@ def upstream_mismatch(wiring: Wiring) -> Iterator[Problem]:
         if bound := [each for each in listeners if each.bind]:
             if not any(_reaches(host, each.host) for each in bound):
                 yield Problem(pod, f"{says}, but the app binds {bound[0].bind}", f"bind the app to {host}", at)
+            elif proxy.flag("upstream").startswith("http:") and any(
+                each.bind and serves_tls(each.bind, each.container.flags) for each in bound
+            ):
+                yield Problem(
+                    pod, f"{says} in plain HTTP, but the app serves HTTPS there", "have the app serve plain HTTP", at
+                )
             continue
         if any(_reaches(host, each.host) for each in pod.on_port(port) if each.container is proxy and each.bind):
             yield Problem(pod, f"{says}, which is its own port", "point --upstream at the app's port", at)
@@ -85,7 +93,7 @@ def bypass(wiring: Wiring) -> Iterator[Problem]:
         scope = scope_of(bind.host if bind else None)
         if scope == "unknown" and _names_loopback(pod, port):
             scope = "loopback"
-        certain = policies.admits(wiring.policies[pod], pod, port) and not proxy.flag("upstream").startswith("https")
+        certain = policies.admits(wiring.policies_on(pod), pod, port) and not proxy.flag("upstream").startswith("https")
         fix = f"bind the app to 127.0.0.1:{port}"
         at = listeners[0].path if listeners else (*proxy.path, *proxy.flags["upstream"].path)
         if scope in ("any", "address"):
@@ -115,9 +123,8 @@ def bypass(wiring: Wiring) -> Iterator[Problem]:
 def _host_only_bind(pod: Pod) -> Bind | None:
     """An option such as `--host=127.0.0.1`, which leaves the port to the app's default."""
     binds = [bind for container in pod.containers for bind in container.binds if bind.port is None]
-    return next((bind for bind in binds if bind.role.metrics), None) or next(
-        (bind for bind in binds if not bind.role.purpose), None
-    )
+    on_loopback = (bind for bind in binds if scope_of(bind.host) == "loopback")
+    return next((bind for bind in binds if bind.role.metrics or not bind.role.purpose), None) or next(on_loopback, None)
 
 
 def _names_loopback(pod: Pod, port: int) -> bool:
@@ -193,17 +200,27 @@ def policy_blocks_port(wiring: Wiring) -> Iterator[Problem]:
     Policies name the pod's port, not the Service's. Egress rules that leave the proxy no way to the API
     server give a warning.
     """
+
+    @cache
+    def has_unknowns() -> bool:
+        return any(is_unknown(str(each.data.get("spec"))) for each in wiring.policies)
+
     for pod in wiring.pods:
-        if not (selecting := wiring.policies.get(pod)):
+        if not pod.proxies or not (selecting := wiring.policies_on(pod)):
             continue
         names = ", ".join(policy.name for policy in selecting)
+        certain = not has_unknowns() and any(wiring.namespace_of(each) == pod.namespace for each in selecting)
         for listener in (each for each in pod.listeners if each.is_proxy):
             if not policies.admits(selecting, pod, listener.port):
                 message = (
                     f"its NetworkPolicies ({names}) admit nobody to port {listener.port} of {listener.container.name}"
                 )
                 yield Problem(
-                    pod, message, f"add an ingress rule that admits the scraper to port {listener.port}", listener.path
+                    pod,
+                    message,
+                    f"add an ingress rule that admits the scraper to port {listener.port}",
+                    listener.path,
+                    error_if(certain),
                 )
             if not any(policies.admits(selecting, pod, port, "Egress") for port in (443, 6443, 8443)):
                 message = (

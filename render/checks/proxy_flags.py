@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from render.checks.base import Problem, error_if
 from render.checks.proxies import TOKEN_FOLDER, mounts, proxies
 from render.errors import closest
-from render.fields import maps
 from render.findings import Severity
 from render.wiring import Pod, Wiring
 from render.wiring.binds import split_address
@@ -96,11 +95,8 @@ def _files(pod: Pod, proxy: Container) -> Iterator[Complaint]:
         path = proxy.flag(key)
         if not path.startswith("/") or "$" in path or path.startswith(TOKEN_FOLDER):
             continue
-        volumes = maps(pod.spec, "volumes") + [
-            claim.get("metadata") for claim in maps(pod.document.data, "spec", "volumeClaimTemplates")
-        ]
         volume = mounts(proxy, path)
-        if volume is None or all(not isinstance(each, dict) or each.get("name") != volume for each in volumes):
+        if volume not in pod.volume_names():
             # An image may well hold a CA bundle or a configuration; it will not hold this pod's key.
             certain = volume is not None or not (key == "config-file" or path.startswith(("/etc/ssl/", "/etc/pki/")))
             yield (

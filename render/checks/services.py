@@ -13,7 +13,7 @@ from render.fields import Map, maps
 from render.kinds import is_built_in
 from render.placeholders import assume_defaults, is_unknown
 from render.wiring import Pod, Service, Wiring
-from render.wiring.pods import known_namespace, port_number, protocol_of
+from render.wiring.pods import port_number, protocol_of
 from render.wiring.selectors import describe_selector, label_text
 
 _POD_MAKING = (
@@ -54,8 +54,10 @@ def selects_nothing(wiring: Wiring) -> Iterator[Problem]:
         message = f"its selector ({describe_selector(service.selector)}) matches no pod"
         if service.namespace:
             message += f" in namespace {service.namespace}"
-        if elsewhere := wiring.pod_index.select(service.selector, ""):
-            pod, certain = elsewhere[0], True
+        if made_by := operands.intersection(wanted.values()):
+            certain, fix = False, f"nothing, if the operator of the kind {made_by.pop()} makes these pods"
+        elif pod := wiring.pod_index.first(service.selector):
+            certain = True
             message += f"; it would match {pod}"
             fix = f"move the Service to namespace {pod.namespace}"
         elif nearby:
@@ -66,7 +68,6 @@ def selects_nothing(wiring: Wiring) -> Iterator[Problem]:
             certain = _likeness(service, wanted, pod)[0] or not pods_may_appear()
         else:
             certain, fix = False, "check the Service together with its workload"
-        certain = certain and operands.isdisjoint(wanted.values())
         yield Problem(service.document, message, fix, ("spec", "selector"), error_if(certain))
 
 
@@ -100,7 +101,7 @@ def cert_secret_shared(wiring: Wiring) -> Iterator[Problem]:
     """
     claimed: dict[tuple[str, str], Document] = {}
     for secret, document, path in wiring.secret_claims():
-        first = claimed.setdefault((known_namespace(document), secret), document)
+        first = claimed.setdefault((document.namespace, secret), document)
         if first.identity != document.identity:
             message = f"claims the Secret {secret}, as does {first} ({first.position()})"
             yield Problem(document, message, "give each its own Secret", path)

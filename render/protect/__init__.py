@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from render.bundle import Bundle
 from render.document import Document
 from render.errors import Position, RenderError
 from render.findings import Finding
-from render.protect import locate, monitors, policies, probes, rbac, rebind, services, sidecar, tls
+from render.protect import bystanders, locate, monitors, policies, probes, rbac, rebind, services, sidecar, tls
 from render.protect.move import Move, Run
 from render.protect.settings import Protect
 from render.wiring import Wiring
@@ -29,22 +30,30 @@ class Entry(NamedTuple):
 class Protected(NamedTuple):
     documents: list[Document]
     changes: list[str]
+    notes: list[str]
     left_open: list[Document]
     """The workloads whose bind the user chose to keep."""
+    namespace: str
 
 
 def protect(
-    documents: list[Document], entries: Iterable[Entry], default_image: Callable[[], str], namespace: str = ""
+    documents: list[Document], entries: Iterable[Entry], bundle: Callable[[], Bundle], namespace: str = ""
 ) -> Protected:
-    """Edit `documents` in place, and return them with the new objects after them."""
+    """Edit `documents` in place, and return them with the new objects after them.
+
+    `namespace` is where objects that have none will be installed.
+    """
     if not (entries := list(entries)):
-        return Protected(documents, [], [])
-    run = Run(Wiring(documents), namespace, default_image)
+        return Protected(documents, [], [], [], namespace)
+    run = Run(Wiring(documents, namespace), bundle)
     moves = list(_plan(run, entries))
-    callers, rules = services.find_callers(run), policies.find_rules(run)
-    for move in moves:
-        services.refuse_shared(move, callers)
-        monitors.refuse_shared(move)
+    unplaced = {move.namespace for move in moves if not move.pod.document.namespace}
+    if (
+        not namespace and len(unplaced) == 1 and "${" not in min(unplaced)
+    ):  # Start again, now that it is known where the workload goes.
+        return protect(documents, entries, bundle, unplaced.pop())
+    bystanders.refuse_if_any(run, moves)
+    policies.find_rules(run)
     for move in moves:
         with _blaming(move):
             rebind.rebind(move)
@@ -59,8 +68,9 @@ def protect(
             rbac.configure_authorization(move)
             rbac.grant_reviews(move)
             monitors.follow(move, rbac.reader_role(move))
-            policies.follow(move, rules.get(move, []))
-    return Protected(run.wiring.documents, run.changes, [move.pod.document for move in moves if move.entry.keep_bind])
+            policies.follow(move)
+    left_open = [move.pod.document for move in moves if move.entry.keep_bind]
+    return Protected(run.wiring.documents, run.changes, run.notes, left_open, namespace)
 
 
 def accept_open_ports(findings: list[Finding], protected: Protected) -> list[Finding]:
@@ -75,10 +85,9 @@ def accept_open_ports(findings: list[Finding], protected: Protected) -> list[Fin
 
 
 def _plan(run: Run, entries: list[Entry]) -> Iterator[Move]:
-    by_name = locate.index_by_name(run.wiring)
     for settings, where in entries:
         try:
-            for pod in locate.find_pods(by_name, settings, run.namespace):
+            for pod in locate.find_pods(run.wiring.pods_by_name, settings, run.wiring.namespace):
                 move, planned = locate.plan(run, settings, pod), run.moves.setdefault(pod, [])
                 if any(other.port == move.port for other in planned):
                     raise RenderError(f"port {move.port} of {pod} is protected twice", "keep one of the entries")

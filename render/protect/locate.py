@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import re
+from collections.abc import Iterator
+from typing import Any
 
+from render.document import Document
 from render.errors import RenderError, suggest
-from render.fields import mapping, string
+from render.fields import Map, mapping, string
 from render.protect.move import Move, Run
 from render.protect.settings import Protect, option
 from render.wiring import Pod, Route, Wiring
@@ -21,13 +24,6 @@ _SHORT_KINDS = {
     "cj": "cronjob",
     "po": "pod",
 }
-
-
-def index_by_name(wiring: Wiring) -> dict[str, list[Pod]]:
-    by_name = defaultdict(list)
-    for pod in wiring.pods:
-        by_name[pod.name or string(pod.document.metadata, "generateName").rstrip("-")].append(pod)
-    return dict(by_name)
 
 
 def find_pods(by_name: dict[str, list[Pod]], entry: Protect, namespace: str) -> list[Pod]:
@@ -67,6 +63,8 @@ def plan(run: Run, entry: Protect, pod: Pod) -> Move:
         raise _refuse(
             pod, f"port {port} belongs to {adopted.name}, which does not forward to this pod", "name the app's port"
         )
+    if adopted and adopted.exempts("/metrics"):
+        raise _refuse(pod, f"{adopted.name} lets anyone read /metrics", "take that path out of its --ignore-paths")
     if adopted and adopted.upstream:
         port = adopted.upstream[1]
 
@@ -82,9 +80,30 @@ def plan(run: Run, entry: Protect, pod: Pod) -> Move:
     dangling = [route.target for route in routes if route.port is None]
     scrapes = [scrape for scrape in wiring.scrapes[pod] if scrape.port in reached or scrape.target in dangling]
     handlers = [each for each in pod.handlers() if pod.resolve(each[2].get("port")) in reached]
-    return Move(
-        run, entry, pod, port, ports, _find_app(entry, pod, ports, replaced), adopted, routes, scrapes, handlers
-    )
+    annotated = [(document, notes) for document, notes, to in _annotations(wiring, pod) if not reached.isdisjoint(to)]
+    app = _find_app(entry, pod, ports, replaced)
+    return Move(run, entry, pod, port, ports, app, adopted, routes, scrapes, handlers, annotated)
+
+
+def _annotations(wiring: Wiring, pod: Pod) -> Iterator[tuple[Document, Map, set[int | None]]]:
+    """Each set of `prometheus.io` annotations on a pod or its Services, and the pod's ports that it means."""
+    holders: list[tuple[Document, Map, dict[Any, int | None]]] = [
+        (
+            pod.document,
+            mapping(pod.template, "metadata", "annotations"),
+            {each.port: each.port for each in pod.listeners},
+        )
+    ]
+    for service in wiring.services_of[pod]:
+        routes = (route for route in wiring.routes[pod] if route.service is service)
+        ports = {port_number(route.entry.get("port")): _route_port(route) for route in routes}
+        holders.append((service.document, service.document.annotations, ports))
+    for document, notes, ports in holders:
+        if re.fullmatch("[0-9]{1,5}", number := str(notes.get("prometheus.io/port"))):
+            yield document, notes, {int(number) if pod.on_port(int(number)) else ports.get(int(number), int(number))}
+        elif str(notes.get("prometheus.io/scrape")).lower() == "true":
+            # With no port, all are scraped. Those that evidently serve metrics are the ones that matter.
+            yield document, notes, {*ports.values()} & pod.metrics_ports() or {*ports.values()}
 
 
 def _refuse(pod: Pod, cause: str, fix: str) -> RenderError:
@@ -92,8 +111,11 @@ def _refuse(pod: Pod, cause: str, fix: str) -> RenderError:
 
 
 def _route_port(route: Route) -> int | None:
-    """A `targetPort` that names no declared port is taken to mean the Service's own number."""
-    return route.port or port_number(route.entry.get("port"))
+    """A `targetPort` that names no declared port means the Service's own number, unless that has another name."""
+    if route.port:
+        return route.port
+    number = port_number(route.entry.get("port"))
+    return None if any(each.name for each in route.pod.on_port(number)) else number
 
 
 def _given_port(entry: Protect) -> int | None:
@@ -112,11 +134,14 @@ def _find_port(wiring: Wiring, entry: Protect, pod: Pod, given: int | None) -> i
             return port
         raise _refuse(pod, f"it has no port named `{entry.port}`", f"give the number; or {suggest(entry.port, named)}")
 
-    evident = {port for name, port in named.items() if METRICS_NAME.search(name)}
-    evident |= {each.port for each in pod.listeners if each.is_proxy or (each.bind and each.bind.role.metrics)}
-    evident |= {scrape.port for scrape in wiring.scrapes[pod]}
-    annotated = str(mapping(pod.template, "metadata", "annotations").get("prometheus.io/port", ""))
-    evident.add(int(annotated) if annotated.isascii() and annotated.isdigit() and len(annotated) < 6 else None)
+    # What scrapers are aimed at counts too, unless the pod shows its metrics and not that port.
+    shown = pod.metrics_ports()
+    aimed = {port for name, port in named.items() if METRICS_NAME.search(name)} | {
+        each.port for each in wiring.scrapes[pod]
+    }
+    aimed.update(*(ports for _, _, ports in _annotations(wiring, pod)))
+    evident = shown | {port for port in aimed if not shown or pod.on_port(port)}
+    evident -= {each.port for each in pod.listeners if each.container.is_proxy and not each.is_proxy}
     behind = {port: proxy.upstream[1] for port in evident if (proxy := pod.proxy_on(port)) and proxy.upstream}
     found = sorted({behind.get(port, port) for port in evident if port}) or ([given] if given else [])
     if len(found) == 1:

@@ -5,27 +5,12 @@ from __future__ import annotations
 from render import names
 from render.checks.proxies import TOKEN_FOLDER
 from render.document import Document
-from render.fields import Map, clone, ensure_map, mapping
+from render.fields import Map, clone, ensure_map, mapping, maps, string
 from render.protect import rbac, tls
 from render.protect.move import Move
 from render.wiring import Scrape, has_credentials
-from render.wiring.pods import METRICS_NAME, known_namespace
 
 _OWN_LABEL = "manifest-render/service"
-_SCRAPE, _PORT, _SCHEME = (f"prometheus.io/{key}" for key in ("scrape", "port", "scheme"))
-
-
-def refuse_shared(move: Move) -> None:
-    """An endpoint can switch to HTTPS only if all that it scrapes does."""
-    for scrape in move.scrapes:
-        for other in move.run.scrapes_of(scrape.endpoint):
-            pod = other.pod
-            moving = any(other in each.scrapes for each in move.run.moves.get(pod, ()))
-            if not moving and other.port and not pod.proxy_on(other.port):
-                raise move.refuse(
-                    f"{scrape.monitor.document} scrapes {pod} through the same endpoint, which must become HTTPS",
-                    f"protect that too (--protect {pod.name}:{other.port}), or give each its own monitor",
-                )
 
 
 def follow(move: Move, reader_role: str) -> None:
@@ -40,32 +25,42 @@ def follow(move: Move, reader_role: str) -> None:
 def _secure(move: Move, scrape: Scrape, reader_role: str) -> None:
     document, endpoint = scrape.monitor.document, scrape.endpoint
     before = clone(endpoint)
-    if scrape in move.scrapes and (scrape.route is None or not endpoint.get("port")):
-        for key in ("port", "portNumber", "targetPort"):
-            if endpoint.get(key):
-                numeric = key == "portNumber" or not (move.port_name and isinstance(endpoint[key], str))
-                del endpoint[key]
-                endpoint["portNumber" if numeric and key == "port" else key] = (
-                    move.listen_port if numeric else move.port_name
-                )
+    if scrape in move.scrapes:
+        _follow_port(move, scrape)
     if str(endpoint.get("scheme")).lower() != "https":
         endpoint["scheme"] = "https"
     endpoint.pop("basicAuth", None)
     if not has_credentials(endpoint):
         endpoint.update(_credentials(move, document, reader_role))
-    if scrape in move.scrapes or move.certificate or not endpoint.get("tlsConfig"):
-        settings = tls.scraper_settings(move, document.kind, known_namespace(document))
-        # One endpoint cannot expect the names of several Services' certificates.
-        if len({each.route.service if each.route else each.pod for each in move.run.scrapes_of(endpoint)}) > 1:
-            settings = {"insecureSkipVerify": True}
-        current = mapping(endpoint, "tlsConfig")
-        if "serverName" in settings or not (move.adopted and current):
-            endpoint["tlsConfig"] = {
-                **{key: current[key] for key in current if key.startswith(("cert", "key"))},
-                **settings,
-            }
+    settings = tls.scraper_settings(move, document.kind, move.wiring.namespace_of(document))
+    scraped = move.run.scrapes_of(endpoint)
+    if any(_holder(each) is not _holder(scrape) for each in scraped):  # It cannot expect several certificates' names.
+        settings = {"insecureSkipVerify": True}
+    current = mapping(endpoint, "tlsConfig")
+    if "serverName" in settings or not (move.adopted and current):
+        client_side = {key: value for key, value in current.items() if key.startswith(("cert", "key"))}
+        endpoint["tlsConfig"] = {**client_side, **settings}
     if endpoint != before:
         move.edit("scrapes the proxy, over HTTPS and with a token", document)
+
+
+def _holder(scrape: Scrape) -> object:
+    return scrape.route.service if scrape.route else scrape.pod
+
+
+def _follow_port(move: Move, scrape: Scrape) -> None:
+    """An endpoint that names a Service's port keeps it. One that names the pod's own now names the proxy's."""
+    endpoint = scrape.endpoint
+    for key in () if scrape.route and endpoint.get("port") else ("port", "portNumber", "targetPort"):
+        if isinstance(endpoint.get(key), str) and move.port_name:
+            endpoint[key] = move.port_name
+        elif endpoint.get(key):
+            del endpoint[key]
+            endpoint["portNumber" if key == "port" else key] = move.listen_port
+    for rule in maps(endpoint, "relabelings"):
+        host, _, port = string(rule, "replacement").rpartition(":")
+        if rule.get("targetLabel") == "__address__" and port in map(str, move.plain_ports):
+            rule["replacement"] = f"{host}:{move.listen_port}"
 
 
 def _credentials(move: Move, monitor: Document, reader_role: str) -> Map:
@@ -107,6 +102,7 @@ def _create(move: Move) -> None:
         port["name"] = "https"
     endpoint = {
         "port": port["name"],
+        **({} if move.metrics_path == "/metrics" else {"path": move.metrics_path}),
         "scheme": "https",
         "bearerTokenFile": f"{TOKEN_FOLDER}/token",
         "tlsConfig": tls.scraper_settings(move, "ServiceMonitor", service.namespace),
@@ -123,15 +119,12 @@ def _create(move: Move) -> None:
 
 def _follow_annotations(move: Move) -> None:
     """Prometheus's usual rules put the annotated port on the pod's address, for a Service's annotation too."""
-    pod = move.pod
-    only_metrics = not any(METRICS_NAME.search(each.name) and not each.is_proxy for each in pod.listeners)
-    holders = [(pod.document, mapping(pod.template, "metadata", "annotations"), "")]
-    for route in move.routes:
-        holders.append((route.service.document, route.service.document.annotations, str(route.entry.get("port"))))
-    wanted = {_PORT: str(move.listen_port), _SCHEME: "https"}
-    for document, notes, own_port in holders:
-        port = str(notes.get(_PORT, "unset"))
-        unnumbered = not port.isdigit() and str(notes.get(_SCRAPE)).lower() == "true" and only_metrics
-        if (unnumbered or port in (own_port, *map(str, move.plain_ports))) and not wanted.items() <= notes.items():
+    others = {each.port for each in move.pod.listeners if not each.container.is_proxy} & move.pod.metrics_ports()
+    wanted = {"prometheus.io/port": str(move.listen_port), "prometheus.io/scheme": "https"}
+    for document, notes in move.annotated:
+        if not str(notes.get("prometheus.io/port")).isdigit() and others - {move.port}:
+            move.note(f"the annotations of {document} cover other ports too, so they still say plain HTTP")
+        elif not wanted.items() <= notes.items():
             move.edit(f"its scrape annotations now name port {move.listen_port} and https", document)
+            move.note("a scraper that follows the annotations must send a token and accept the proxy's certificate")
             notes.update(wanted)

@@ -2,36 +2,60 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
 from render import names
+from render.bundle import Bundle
 from render.document import Document
 from render.errors import RenderError
 from render.fields import FieldPath, Map, clone, ensure_map, mapping, maps, string
 from render.protect.settings import Protect
-from render.wiring import Pod, Route, Scrape, Wiring
+from render.wiring import Pod, Route, Scrape, Service, Wiring
 from render.wiring.nodes import host_ports
-from render.wiring.pods import Container, known_namespace
+from render.wiring.pods import Container
 
 _OWN_LABEL = "manifest-render/workload"
+_PATH_OPTION = re.compile(r"(metrics?|telemetry)-(path|url|uri)$")
+
+
+class Rule(NamedTuple):
+    policy: Document
+    rule: Map
+    peer: Map | None = None
+    """For an egress rule, the entry of `to` that holds the pod. None for an ingress rule."""
 
 
 class Run:
     """What all the entries of one injection share, and the lookups that would be slow to repeat for each."""
 
-    def __init__(self, wiring: Wiring, namespace: str, default_image: Callable[[], str]) -> None:
+    def __init__(self, wiring: Wiring, bundle: Callable[[], Bundle]) -> None:
         self.wiring = wiring
-        self.namespace = namespace
-        """Where objects with no namespace will be installed, if the user said."""
-        self.default_image = default_image
+        self.bundle = cache(bundle)
         self.moves: dict[Pod, list[Move]] = {}
         self.changes: list[str] = []
-        self.policed_by = cache(wiring.policed_by)
+        self.notes: list[str] = []
+        self.certificates: dict[Service, str] = {}
+        self.policed_by = cache(self._policed_by)
+
+    def _policed_by(self, policy: Document) -> list[Pod]:
+        return self.wiring.select_pods(mapping(policy.data, "spec", "podSelector"), self.wiring.namespace_of(policy))
+
+    def moves_behind(self, service_port: Map) -> list[Move]:
+        return self._moves_by_service_port[id(service_port)]
+
+    @cached_property
+    def _moves_by_service_port(self) -> dict[int, list[Move]]:
+        found = defaultdict(list)
+        for move in (move for moves in self.moves.values() for move in moves):
+            for route in move.routes:
+                found[id(route.entry)].append(move)
+        return found
 
     @cached_property
     def host_pods(self) -> list[Pod]:
@@ -47,12 +71,14 @@ class Run:
     def secrets(self) -> dict[str, set[str]]:
         """For each Secret that something defines, claims or mounts, the namespaces where it does."""
         wiring = self.wiring
-        uses = [(name, known_namespace(document)) for name, document, _ in wiring.secret_claims()]
-        uses += [(document.name, known_namespace(document)) for document in wiring.by_kind["Secret"]]
+        uses = [(name, wiring.namespace_of(document)) for name, document, _ in wiring.secret_claims()]
+        uses += [(document.name, wiring.namespace_of(document)) for document in wiring.by_kind["Secret"]]
         for pod in wiring.pods:
             uses += [(string(volume, "secret", "secretName"), pod.namespace) for volume in maps(pod.spec, "volumes")]
         for ingress in wiring.by_kind["Ingress"]:
-            uses += [(string(tls, "secretName"), known_namespace(ingress)) for tls in maps(ingress.data, "spec", "tls")]
+            uses += [
+                (string(tls, "secretName"), wiring.namespace_of(ingress)) for tls in maps(ingress.data, "spec", "tls")
+            ]
         found: dict[str, set[str]] = defaultdict(set)
         for name, namespace in uses:
             found[name].add(namespace)
@@ -83,8 +109,11 @@ class Move(Struct, eq=False):
     routes: list[Route]
     scrapes: list[Scrape]
     handlers: list[tuple[Container, FieldPath, Map]]
+    annotated: list[tuple[Document, Map]]
+    """The `prometheus.io` annotations, on the pod or a Service, that lead to the port."""
 
     # Filled in as the steps go.
+    rules: list[Rule] = field(default_factory=list)
     upstream_host: str = "127.0.0.1"
     declared: Map = field(default_factory=dict)
     """The app's entry under `ports`, whose name and hostPort pass to the proxy."""
@@ -108,7 +137,7 @@ class Move(Struct, eq=False):
     def namespace(self) -> str:
         """The namespace that the pod will run in, for the places that must spell it out."""
         pod = self.pod
-        if namespace := pod.document.namespace or self.entry.namespace or self.run.namespace:
+        if namespace := pod.document.namespace or self.entry.namespace or self.wiring.namespace:
             return namespace
         bound = {grant.namespace for grant in self.wiring.access.grants(pod.account, "")} - {""}
         if len(bound) == 1:
@@ -120,6 +149,24 @@ class Move(Struct, eq=False):
             f"it has no namespace and {why}, but the proxy's ClusterRoleBinding must name one",
             "give the namespace that you install into: `namespace: NAME` (--namespace=NAME)",
         )
+
+    @property
+    def metrics_path(self) -> str:
+        """Where the app or its annotations say that the metrics are."""
+        paths = [each.value for each in (self.app.options if self.app else ()) if _PATH_OPTION.search(each.key)]
+        paths.append(string(self.pod.template, "metadata", "annotations", "prometheus.io/path"))
+        paths += [string(each.document.annotations, "prometheus.io/path") for each in self.wiring.services_of[self.pod]]
+        return next((path for path in paths if path and path.startswith("/")), "/metrics")
+
+    def hinted_ports(self) -> set[int]:
+        """The ports that Services and probes are aimed at, which may be in use though nothing declares them."""
+        ports = [route.port for route in self.wiring.routes[self.pod]]
+        ports += [self.pod.resolve(handler.get("port")) for _, _, handler in self.pod.handlers()]
+        return set(filter(None, ports))
+
+    def note(self, text: str) -> None:
+        """Tell the user of something that the files cannot settle."""
+        self.run.notes.append(f"{self.pod}: {text}")
 
     def refuse(self, cause: str, fix: str, *path: str | int) -> RenderError:
         return RenderError(cause, fix, self.pod.position(*path), str(self.pod))

@@ -2,68 +2,63 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from typing import NamedTuple
-
 from render.document import Document
 from render.fields import Map, clone, mapping, maps, same
-from render.protect.move import Move, Run
+from render.protect.move import Move, Rule, Run
 from render.wiring import Pod
-from render.wiring.pods import known_namespace, port_number
-from render.wiring.policies import entry_covers, isolates, rule_covers
+from render.wiring.pods import port_number
+from render.wiring.policies import entry_covers, ingress_rules, rule_covers
 from render.wiring.selectors import matches
 
 _NAMESPACE_LABEL = "kubernetes.io/metadata.name"
 
 
-class Rule(NamedTuple):
-    policy: Document
-    rule: Map
-    peer: Map | None = None
-    """For an egress rule, the entry of `to` that holds the pod. None for an ingress rule."""
-
-
-def find_rules(run: Run) -> dict[Move, list[Rule]]:
-    """The rules that let traffic reach each plain port. To be called before the pods are edited."""
-    candidates: dict[Pod, list[Rule]] = defaultdict(list)
-    for pod in run.moves:
-        for policy in (each for each in run.wiring.policies[pod] if isolates(each, "Ingress")):
-            candidates[pod] += [Rule(policy, rule) for rule in maps(policy.data, "spec", "ingress")]
-    for policy in run.wiring.by_kind["NetworkPolicy"]:
-        for rule in maps(policy.data, "spec", "egress") if policy.group == "networking.k8s.io" else ():
-            for peer in (maps(rule, "to") or [{"namespaceSelector": {}}]) if rule.get("ports") else ():
-                for pod in _peer_pods(run, policy, peer):
-                    candidates[pod].append(Rule(policy, rule, peer))
-    return {
-        move: [each for each in candidates[pod] if any(rule_covers(each.rule, pod, port) for port in move.plain_ports)]
-        for pod, moves in run.moves.items()
-        for move in moves
-        if not pod.host_network
-    }
+def find_rules(run: Run) -> None:
+    """Give each move the rules that let traffic reach its plain port. To be called before the pods are edited."""
+    candidates = {pod: [Rule(*each) for each in ingress_rules(run.wiring.policies_on(pod))] for pod in run.moves}
+    moves = [move for planned in run.moves.values() for move in planned]
+    numbers = {port for move in moves for port in move.plain_ports}
+    for policy in run.wiring.policies:
+        for rule in maps(policy.data, "spec", "egress"):
+            if any(
+                port_number(each.get("port")) in (None, *numbers) or "endPort" in each for each in maps(rule, "ports")
+            ):
+                for peer in maps(rule, "to") or [{"namespaceSelector": {}}]:
+                    for pod in _peer_pods(run, policy, peer):
+                        candidates[pod].append(Rule(policy, rule, peer))
+    for move in moves:
+        move.rules = [
+            each
+            for each in candidates[move.pod]
+            if any(rule_covers(each.rule, move.pod, port) for port in move.plain_ports)
+        ]
 
 
 def _peer_pods(run: Run, policy: Document, peer: Map) -> list[Pod]:
+    """The workloads being protected that an egress rule's peer stands for."""
+    wiring, selector = run.wiring, mapping(peer, "podSelector")
     if "ipBlock" in peer:
         return []
     if peer.get("namespaceSelector") is None:
-        return run.wiring.pod_index.select(mapping(peer, "podSelector"), known_namespace(policy))
+        return [pod for pod in wiring.select_pods(selector, wiring.namespace_of(policy)) if pod in run.moves]
 
     def in_namespace(pod: Pod) -> bool:
-        name = pod.namespace or run.namespace
-        found = run.wiring.find("Namespace", name)
-        return matches(mapping(peer, "namespaceSelector"), {**(found.labels if found else {}), _NAMESPACE_LABEL: name})
+        found = wiring.find("Namespace", pod.namespace)
+        return matches(
+            mapping(peer, "namespaceSelector"), {**(found.labels if found else {}), _NAMESPACE_LABEL: pod.namespace}
+        )
 
-    pods = run.wiring.pod_index.select(mapping(peer, "podSelector"), "")
+    pods = wiring.select_pods(selector, "") if selector else run.moves
     return [pod for pod in pods if pod in run.moves and in_namespace(pod)]
 
 
-def follow(move: Move, rules: list[Rule]) -> None:
+def follow(move: Move) -> None:
     port: Map = {"port": move.listen_port, "protocol": "TCP"}
     shared: list[Map] = []
-    for policy, rule, peer in rules:
+    for policy, rule, peer in move.rules:
         if peer is not None:
             _follow_egress(move, policy, rule, peer, port)
-        elif _is_ours_alone(move, policy, rule):
+        elif _is_ours_alone(move, policy):
             _follow_ingress(move, policy, rule, port)
         elif not _is_admitted(move, rule):
             peers = {"from": clone(rule["from"])} if rule.get("from") else {}
@@ -73,7 +68,7 @@ def follow(move: Move, rules: list[Rule]) -> None:
         move.create("networking.k8s.io/v1", "NetworkPolicy", move.free_name("NetworkPolicy", "metrics"), {"spec": spec})
 
 
-def _is_ours_alone(move: Move, policy: Document, rule: Map) -> bool:
+def _is_ours_alone(move: Move, policy: Document) -> bool:
     """Whether every pod that the policy selects makes this same move."""
     return any(mapping(policy.data, "spec", "podSelector").values()) and all(
         any(
@@ -88,8 +83,7 @@ def _is_admitted(move: Move, rule: Map) -> bool:
     return any(
         rule_covers(other, move.pod, move.listen_port)
         and (not other.get("from") or same(other["from"], rule.get("from")))
-        for policy in move.wiring.policies[move.pod]
-        for other in maps(policy.data, "spec", "ingress")
+        for _, other in ingress_rules(move.wiring.policies_on(move.pod))
     )
 
 

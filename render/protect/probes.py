@@ -5,13 +5,11 @@ from __future__ import annotations
 import posixpath
 import re
 
-from render.fields import FieldPath, Map, mapping, string
+from render.fields import FieldPath, Map, string
 from render.protect import sidecar
 from render.protect.move import Move
 from render.protect.settings import option
 from render.wiring.binds import scope_of
-
-_PATH_OPTIONS = re.compile(r"(metrics?|telemetry)-(path|url|uri)$")
 
 
 def follow(move: Move) -> None:
@@ -37,8 +35,9 @@ def follow(move: Move) -> None:
                 *path,
             )
         if not change.items() <= handler.items():
-            direct = change["port"] == move.port
-            move.edit(f"{what} now goes to port {change['port']}" + ("" if direct else ", through the proxy"))
+            host_or_port = f"{change['host']}:" if "host" in change else "port "
+            through = ", through the proxy" * (change["port"] != move.port)
+            move.edit(f"{what} now goes to {host_or_port}{change['port']}{through}")
             handler.update(change)
     if exempt and (not move.adopted or set(exempt) != set(move.adopted.values("ignore-paths"))):
         sidecar.set_flag(move, "--ignore-paths", ",".join(dict.fromkeys(exempt)))
@@ -72,13 +71,4 @@ def _is_within(url: str, metrics: str) -> bool:
 
 
 def _metrics_paths(move: Move) -> set[str]:
-    annotated = [
-        mapping(move.pod.template, "metadata", "annotations"),
-        *(route.service.document.annotations for route in move.routes),
-    ]
-    return {
-        "/metrics",
-        *(string(scrape.endpoint, "path") for scrape in move.scrapes),
-        *(string(annotations, "prometheus.io/path") for annotations in annotated),
-        *(each.value or "" for each in (move.app.options if move.app else ()) if _PATH_OPTIONS.search(each.key)),
-    } - {""}
+    return {"/metrics", move.metrics_path, *(string(scrape.endpoint, "path") for scrape in move.scrapes)} - {""}

@@ -25,6 +25,8 @@ def grant_reviews(move: Move) -> None:
     ):
         return
     rules = [{"apiGroups": [group], "resources": [resource], "verbs": ["create"]} for group, resource in REVIEWS]
+    if account == "default":
+        move.note("it runs as the account `default`, so every such pod in its namespace may now create reviews")
     bind(move, _role(move, "auth-proxy", rules), account, "auth-proxy")
 
 
@@ -40,9 +42,7 @@ def reader_role(move: Move) -> str:
         rule: Map = {"apiGroups": [attributes.api_group], "resources": [resource], **named, "verbs": ["get"]}
     else:
         scrapes = (each for each in move.wiring.scrapes[move.pod] if each.port == move.listen_port)
-        paths = {string(each.endpoint, "path") for each in scrapes} | {
-            string(move.pod.template, "metadata", "annotations", "prometheus.io/path")
-        }
+        paths = {move.metrics_path, *(string(each.endpoint, "path") for each in scrapes)}
         rule = {"nonResourceURLs": sorted({"/metrics", *paths} - {""}), "verbs": ["get"]}
     if move.adopted:  # A release with a proxy of its own usually ships the role too.
         for role in move.run.reader_roles:

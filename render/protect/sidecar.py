@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from itertools import count
 
 from render import reference
+from render.bundle import PROXY_IMAGE
 from render.checks.proxies import TOKEN_FOLDER, mounts
 from render.checks.proxy_flags import IGNORED_FLAGS
 from render.fields import Map, clone, dig, ensure_list, ensure_map, maps, sequence, string
+from render.protect import free_port
 from render.protect.containers import mount, set_option
 from render.protect.move import Move
 from render.protect.settings import option
-from render.wiring.nodes import addresses_overlap, host_ports, share_nodes
+from render.wiring.nodes import addresses_overlap
 from render.wiring.options import normalise
 from render.wiring.pods import Container
 
 NAME = "kube-rbac-proxy"
-_FIRST_PORT = 8443
 _IMAGE_USER = 65532
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
 _TOKEN_VOLUME: Map = {
@@ -60,7 +60,7 @@ def tls_flags(min_version: str | None, cipher_suites: list[str]) -> dict[str, st
 
 def place(move: Move) -> None:
     entry = move.entry
-    image = entry.image or move.run.default_image()
+    image = entry.image or _image(move)
     if not reference.parse(image) and "${" not in image:
         raise move.refuse(f"the proxy's image {image!r} is not an image reference", "correct `image` (--proxy-image)")
     host = f"[{move.upstream_host}]" if ":" in move.upstream_host else move.upstream_host
@@ -76,6 +76,16 @@ def place(move: Move) -> None:
     has_own = move.adopted and (move.adopted.flag("kubeconfig") or mounts(move.adopted, f"{TOKEN_FOLDER}/token"))
     if not has_own and not move.wiring.mounts_token(move.pod):
         add_mount(move, "token", TOKEN_FOLDER, clone(_TOKEN_VOLUME))
+
+
+def _image(move: Move) -> str:
+    """The bundle's. If nobody chose that bundle, an existing proxy that is newer stays as it is."""
+    bundle = move.run.bundle()
+    offered, current = bundle.image(PROXY_IMAGE), string(move.adopted.data, "image") if move.adopted else ""
+    ours, theirs = reference.parse(offered), reference.parse(current)
+    if bundle.is_default and ours and theirs and ours.repository == theirs.repository:
+        return max((ours, offered), (theirs, current), key=lambda each: reference.version_numbers(each[0].tag))[1]
+    return offered
 
 
 def set_flag(move: Move, name: str, value: str) -> None:
@@ -96,8 +106,8 @@ def _note(move: Move, what: str) -> None:
 def _add(move: Move, image: str, upstream: str) -> None:
     pod = move.pod
     everyone = maps(pod.spec, "containers") + maps(pod.spec, "initContainers")
-    move.listen_port = _listen_port(move, everyone)
-    move.port_name = _port_name(move, everyone)
+    move.listen_port = free_port.number(move)
+    move.port_name = free_port.name(move, everyone)
     taken = [each.get("name") for each in everyone]
     name = next(
         each for each in (NAME, f"{NAME}-{move.port}", f"{NAME}-{move.port}-{move.listen_port}") if each not in taken
@@ -106,6 +116,8 @@ def _add(move: Move, image: str, upstream: str) -> None:
     sidecar = move.sidecar = proxy_container(image, move.listen_port, upstream, name=name, port_name=move.port_name)
     if not pod.host_network:
         sidecar["ports"][0].update({key: move.declared[key] for key in ("hostPort", "hostIP") if key in move.declared})
+    elif not move.entry.listen_port:
+        move.note(f"on the node, port {move.listen_port} takes the place of {move.port}; firewalls must allow it")
     if dig(pod.spec, "securityContext", "runAsUser") == 0:  # Inherited, root would fail runAsNonRoot.
         sidecar["securityContext"]["runAsUser"] = _IMAGE_USER
     if all(dig(each, "resources", "limits", "cpu") for each in everyone):  # A quota may demand a limit.
@@ -117,47 +129,6 @@ def _add(move: Move, image: str, upstream: str) -> None:
         ensure_list(pod.spec, "containers").append(sidecar)
         if first := string(everyone, 0, "name"):
             ensure_map(pod.template, "metadata", "annotations").setdefault(_DEFAULT_CONTAINER, first)
-
-
-def _port_name(move: Move, containers: list[Map]) -> str:
-    """The plain port's name passes to the proxy, so whatever names it follows, in these files or not."""
-    dangling = [route.target for route in move.routes if route.port is None and isinstance(route.target, str)]
-    taken = [port.get("name") for each in containers for port in maps(each, "ports")]
-    wanted = (
-        string(move.declared, "name"),
-        *dangling,
-        "https",
-        f"https-{move.listen_port}",
-        f"proxy-{move.listen_port}",
-    )
-    return next(name for name in wanted if name and name not in taken and "${" not in name)
-
-
-def _listen_port(move: Move, containers: list[Map]) -> int:
-    pod = move.pod
-    planned = {other.port: "the app" for other in move.run.moves[pod]}
-    used = planned | {each.port: each.container.name for each in pod.listeners if each.protocol == "TCP"}
-    if pod.host_network:
-        for other in move.run.host_pods:
-            if other is not pod and share_nodes(pod, other) is not False:
-                used |= {
-                    each.port: f"{other} on the node" for each in host_ports(other) if each.listener.protocol == "TCP"
-                }
-    if port := move.entry.listen_port:
-        if port in used:
-            raise move.refuse(
-                f"port {port} is in use by {used[port]}", f"choose another: {option('listenPort', 'PORT')}"
-            )
-        return port
-    # A port that is only hinted at may be in use too.
-    hinted = {route.port for route in move.wiring.routes[pod]} | {
-        pod.resolve(each[2].get("port")) for each in pod.handlers()
-    }
-    words = " ".join(each.value or "" for container in pod.containers for each in container.options)
-    hinted |= {int(number) for number in re.findall(r"\b84\d\d\b", words)}
-    reserved = {other.entry.listen_port for other in move.run.moves[pod]}
-    avoided = used.keys() | (hinted - move.plain_ports) | reserved
-    return next(port for port in count(_FIRST_PORT) if port not in avoided)
 
 
 def _adopt(move: Move, proxy: Container, image: str, upstream: str) -> None:

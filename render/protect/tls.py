@@ -7,8 +7,8 @@ from render.checks.proxies import mounts
 from render.fields import Map, ensure_map, maps, string
 from render.protect import sidecar
 from render.protect.move import Move
-from render.wiring import SERVING_CERT, SERVING_CERT_SPELLINGS, may_share_namespace
-from render.wiring.pods import known_namespace
+from render.wiring import SERVING_CERT, SERVING_CERT_SPELLINGS
+from render.wiring.selectors import may_share_namespace
 
 _FOLDER = "/etc/tls/private"
 _CLIENT_CA_FOLDER = "/etc/tls/client"
@@ -83,10 +83,12 @@ def _from_cert_manager(move: Move) -> str:
         certificates = move.wiring.by_kind["Certificate"]
         if any(
             string(each.data, "spec", "secretName") == mounted
-            and may_share_namespace(known_namespace(each), move.pod.namespace)
+            and may_share_namespace(move.wiring.namespace_of(each), move.pod.namespace)
             for each in certificates
         ):
             return mounted
+    if shared := move.run.certificates.get(move.service.service):  # One Service, one name, one certificate.
+        return shared
     kind, _, issuer = move.entry.issuer.rpartition("/")
     if not issuer:
         issuer = move.free_name("Issuer", "metrics")
@@ -98,6 +100,7 @@ def _from_cert_manager(move: Move) -> str:
         "issuerRef": {"kind": kind or "Issuer", "name": issuer},
     }
     move.create("cert-manager.io/v1", "Certificate", move.free_name("Certificate", "metrics"), {"spec": spec})
+    move.run.certificates[move.service.service] = secret
     return secret
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, NamedTuple
 
 from render.document import Document
 from render.errors import closest
 from render.fields import FieldPath, describe, format_path
-from render.placeholders import assume_defaults, is_unknown
 from render.schema import OBJECT_META, Schemas, Shape, resolve, table
 from render.yamlio.scalars import Styled
 
@@ -19,6 +19,7 @@ _SCALARS: dict[str, tuple[tuple[type, ...], str]] = {
     "int-or-string": ((int, str), "an integer or a string"),
     "quantity": ((int, float, str), "a quantity"),
 }
+_QUANTITY = re.compile(r"[-+]?[0-9]*\.?[0-9]*(?<=[0-9.])(?:[KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?")
 _RETIRED_GROUPS = ("extensions",)
 
 
@@ -85,14 +86,14 @@ class _Walk:
 
     def _scalar(self, value: Any, shape: Shape, path: FieldPath) -> None:
         types, wanted = _SCALARS[shape] if type(shape) is str else ((), describe(shape))
-        if type(value) in types:
-            return
-        if isinstance(value, str) and "${" in value:
-            bare = isinstance(value, Styled) and not value.quote
-            value = assume_defaults(value)
-            if bare and (is_unknown(value) or not types or value is None):
+        if isinstance(value, str):
+            if "${" in value and (str in types or (isinstance(value, Styled) and not value.quote)):
                 return
-            value = str(value) if isinstance(value, str) else value
+            if shape == "quantity" and not _QUANTITY.fullmatch(value.strip()):
+                self.faults.append(
+                    Fault(path, True, f"`{format_path(path)}` is not a quantity", "write it like 500m, 1G or 64Mi")
+                )
+                return
         if type(value) in types or (type(value) is float and value.is_integer() and int in types):
             return
         fix = "quote it" if shape == "string" and not isinstance(value, dict | list) else f"make it {wanted}"

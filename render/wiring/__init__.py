@@ -6,106 +6,25 @@ is answered from an index.
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import partial
-from typing import Any
-
-from msgspec import Struct
+from functools import cached_property, partial
 
 from render.document import Document
-from render.fields import FieldPath, Map, dig, mapping, numbered, string, strings
+from render.fields import FieldPath, Map, dig, mapping, string, strings
 from render.wiring.access import Access
-from render.wiring.pods import Pod, known_namespace, protocol_of, templates
-from render.wiring.selectors import LabelIndex, may_share_namespace
+from render.wiring.links import Monitor, Route, Scrape, Service, has_credentials, named_port, scrapes_route
+from render.wiring.pods import Pod, known_namespace, templates
+from render.wiring.selectors import LabelIndex, label_text, may_share_namespace, selects, split_run_time_labels
 
 SERVING_CERT = "service.beta.openshift.io/serving-cert-secret-name"
 SERVING_CERT_SPELLINGS = (SERVING_CERT, "service.alpha.openshift.io/serving-cert-secret-name")
 
-# Controllers put these labels on pods, so a selector may name them though no template does.
-_RUN_TIME_LABELS = frozenset(
-    {
-        "apps.kubernetes.io/pod-index",
-        "batch.kubernetes.io/job-completion-index",
-        "batch.kubernetes.io/job-name",
-        "controller-revision-hash",
-        "job-name",
-        "pod-template-hash",
-        "rollouts-pod-template-hash",
-        "statefulset.kubernetes.io/pod-name",
-    }
-)
-
-
-class Service(Struct, eq=False):
-    document: Document
-    namespace: str
-    labels: Map
-    selector: Map
-    pods: list[Pod]
-
-    @property
-    def ports(self) -> list[tuple[int, Map]]:
-        return numbered(self.document.data, "spec", "ports")
-
-
-class Route(Struct, eq=False):
-    """One port of a Service, leading to one pod."""
-
-    service: Service
-    index: int
-    entry: Map
-    pod: Pod
-
-    @property
-    def target(self) -> Any:
-        return self.entry.get("targetPort") or self.entry.get("port")
-
-    @property
-    def protocol(self) -> str:
-        return protocol_of(self.entry)
-
-    @property
-    def port(self) -> int | None:
-        return self.pod.resolve(self.target, self.protocol)
-
-
-class Monitor(Struct, eq=False):
-    """A ServiceMonitor with the Services that it selects, or a PodMonitor with the pods."""
-
-    document: Document
-    namespaces: list[str]
-    services: list[Service]
-    pods: list[Pod]
-
-    @property
-    def endpoints(self) -> list[tuple[FieldPath, Map]]:
-        field = "endpoints" if self.document.kind == "ServiceMonitor" else "podMetricsEndpoints"
-        return [(("spec", field, index), entry) for index, entry in numbered(self.document.data, "spec", field)]
-
-
-class Scrape(Struct, eq=False):
-    """One endpoint of a monitor, leading to one pod."""
-
-    monitor: Monitor
-    path: FieldPath
-    endpoint: Map
-    pod: Pod
-    route: Route | None
-
-    @property
-    def target(self) -> Any:
-        if self.route:
-            return self.route.target
-        return self.endpoint.get("port") or self.endpoint.get("portNumber") or self.endpoint.get("targetPort")
-
-    @property
-    def port(self) -> int | None:
-        return self.pod.resolve(self.target)
-
 
 class Wiring:
-    def __init__(self, documents: Iterable[Document]) -> None:
+    def __init__(self, documents: Iterable[Document], namespace: str = "") -> None:
+        """`namespace` is where objects that have none will go. Without it, they may be in any."""
+        self.namespace = namespace
         self.documents = list(documents)
         self.by_kind: dict[str, list[Document]] = defaultdict(list)
         self._named: dict[tuple[str, str], dict[str, Document]] = defaultdict(dict)
@@ -114,7 +33,7 @@ class Wiring:
             self._register(document)
 
         self.pods = [
-            Pod(document, template, path, partial(self._config_map, document))
+            Pod(document, self.namespace_of(document), template, path, partial(self._config_map, document))
             for document in self.documents
             for template, path in templates(document)
         ]
@@ -122,6 +41,7 @@ class Wiring:
 
         self.services: list[Service] = []
         self.service_index: LabelIndex[Service] = LabelIndex()
+        self.services_of: dict[Pod, list[Service]] = defaultdict(list)
         self.routes: dict[Pod, list[Route]] = defaultdict(list)
         for document in self.by_kind["Service"]:
             if not document.group:
@@ -132,10 +52,8 @@ class Wiring:
         for document in self.by_kind["ServiceMonitor"] + self.by_kind["PodMonitor"]:
             self._connect_monitor(document)
 
-        self.policies: dict[Pod, list[Document]] = defaultdict(list)
-        for document in self.by_kind["NetworkPolicy"]:
-            for pod in self.policed_by(document):
-                self.policies[pod].append(document)
+    def namespace_of(self, document: Document) -> str:
+        return known_namespace(document) if document.namespace else self.namespace
 
     def add(self, document: Document) -> None:
         """Take in a generated object."""
@@ -153,10 +71,53 @@ class Wiring:
             return None
         return found.get(namespace) or (found.get("") if namespace else next(iter(found.values())))
 
-    def policed_by(self, policy: Document) -> list[Pod]:
-        if policy.group != "networking.k8s.io":
+    def select_pods(self, selector: Map, namespace: str) -> list[Pod]:
+        rest, owner = split_run_time_labels(selector)
+        if not owner:
+            return self.pod_index.select(rest, namespace)
+        named = self.pods_by_name.get(owner, ())
+        return [
+            pod
+            for pod in named
+            if may_share_namespace(pod.namespace, namespace) and selects(selector, pod.name, pod.labels)
+        ]
+
+    @cached_property
+    def pods_by_name(self) -> dict[str, list[Pod]]:
+        by_name: dict[str, list[Pod]] = {}
+        for pod in self.pods:
+            by_name.setdefault(pod.name or string(pod.document.metadata, "generateName").rstrip("-"), []).append(pod)
+        return by_name
+
+    @property
+    def policies(self) -> list[Document]:
+        return [each for each in self.by_kind["NetworkPolicy"] if each.group == "networking.k8s.io"]
+
+    def policies_on(self, pod: Pod) -> list[Document]:
+        """The NetworkPolicies that select a pod."""
+        if not (index := self._policy_index):
             return []
-        return self.pod_index.select(mapping(policy.data, "spec", "podSelector"), known_namespace(policy))
+        labels = [("", ""), *((key, label_text(value)) for key, value in pod.labels.items() if key)]
+        namespaces = (pod.namespace, "") if pod.namespace else (None,)
+        candidates = (
+            policy for namespace in namespaces for label in labels for policy in index.get((namespace, *label), ())
+        )
+        return [each for each in candidates if selects(mapping(each.data, "spec", "podSelector"), pod.name, pod.labels)]
+
+    @cached_property
+    def _policy_index(self) -> dict[tuple[str | None, str, str], list[Document]]:
+        """Each policy under the rarest label that it demands, in its own namespace and under None."""
+        demands = {
+            policy: [(key, label_text(value)) for key, value in mapping(selector, "matchLabels").items() if key]
+            for policy in self.policies
+            for selector, _ in [split_run_time_labels(mapping(policy.data, "spec", "podSelector"))]
+        }
+        uses = Counter(label for labels in demands.values() for label in labels)
+        index = defaultdict(list)
+        for policy, labels in demands.items():
+            for namespace in (self.namespace_of(policy), None):
+                index[namespace, *min(labels, key=uses.__getitem__, default=("", ""))].append(policy)
+        return index
 
     def mounts_token(self, pod: Pod) -> bool:
         """Whether Kubernetes gives the pod's containers a token. The pod's word overrides its account's."""
@@ -179,65 +140,48 @@ class Wiring:
 
     def _register(self, document: Document) -> None:
         self.by_kind[document.kind].append(document)
-        self._named[document.kind, document.name][known_namespace(document)] = document
+        self._named[document.kind, document.name][self.namespace_of(document)] = document
         if document.group == "rbac.authorization.k8s.io":
             self.access.add(document)
 
     def _config_map(self, near: Document, name: str) -> Map:
-        found = self.find("ConfigMap", name, known_namespace(near)) if name else None
+        found = self.find("ConfigMap", name, self.namespace_of(near)) if name else None
         return mapping(found.data, "data") if found else {}
 
     def _connect_service(self, document: Document) -> None:
-        spec, namespace = mapping(document.data, "spec"), known_namespace(document)
+        spec, namespace = mapping(document.data, "spec"), self.namespace_of(document)
         labels = {} if spec.get("type") == "ExternalName" else mapping(spec, "selector")
-        selector = {"matchLabels": {key: value for key, value in labels.items() if key not in _RUN_TIME_LABELS}}
-        pods = self.pod_index.select(selector, namespace) if selector["matchLabels"] else []
+        selector, owner = split_run_time_labels({"matchLabels": labels})
+        pods = self.select_pods({"matchLabels": labels}, namespace) if selector["matchLabels"] or owner else []
         service = Service(document, namespace, document.labels, selector, pods)
         self.services.append(service)
         self.service_index.add(service)
         ports = service.ports
         for pod in pods:
+            self.services_of[pod].append(service)
             self.routes[pod] += [Route(service, index, entry, pod) for index, entry in ports]
 
     def _connect_monitor(self, document: Document) -> None:
         spec = mapping(document.data, "spec")
-        namespaces = strings(spec, "namespaceSelector", "matchNames") or [known_namespace(document)]
+        namespaces = strings(spec, "namespaceSelector", "matchNames") or [self.namespace_of(document)]
         if dig(spec, "namespaceSelector", "any") is True or any("${" in name for name in namespaces):
             namespaces = [""]
         monitor = Monitor(document, namespaces, [], [])
         self.monitors.append(monitor)
         selector = mapping(spec, "selector")
         if document.kind == "PodMonitor":
-            monitor.pods = [*{pod: 0 for name in namespaces for pod in self.pod_index.select(selector, name)}]
+            monitor.pods = [*{pod: 0 for name in namespaces for pod in self.select_pods(selector, name)}]
         else:
             monitor.services = [*{each: 0 for name in namespaces for each in self.service_index.select(selector, name)}]
         for path, endpoint in monitor.endpoints:
             for pod in monitor.pods:
-                self.scrapes[pod].append(Scrape(monitor, path, endpoint, pod, None))
+                declared = (each.port for each in pod.listeners if each.declared and each.protocol == "TCP")
+                implied: Iterable[int | None] = [None] if named_port(endpoint) else declared
+                self.scrapes[pod] += [Scrape(monitor, path, endpoint, pod, None, port) for port in implied]
             for service in monitor.services:
                 for route in (Route(service, *port, pod) for port in service.ports for pod in service.pods):
-                    if _scrapes_route(endpoint, route):
+                    if scrapes_route(endpoint, route):
                         self.scrapes[route.pod].append(Scrape(monitor, path, endpoint, route.pod, route))
 
 
-def _scrapes_route(endpoint: Map, route: Route) -> bool:
-    if endpoint.get("port"):
-        return bool(endpoint["port"] == route.entry.get("name"))
-    target = endpoint.get("targetPort")
-    return not target or (route.port is not None and route.pod.resolve(target) == route.port)
-
-
-def has_credentials(endpoint: Map) -> bool:
-    """Whether a monitor's endpoint sends something that kube-rbac-proxy accepts."""
-    tls = mapping(endpoint, "tlsConfig")
-    return bool(
-        endpoint.get("bearerTokenFile")
-        or string(endpoint, "bearerTokenSecret", "name")
-        or mapping(endpoint, "authorization", "credentials")
-        or endpoint.get("oauth2")
-        or tls.get("certFile")
-        or tls.get("cert")
-    )
-
-
-__all__ = ["SERVING_CERT", "Monitor", "Pod", "Route", "Scrape", "Service", "Wiring", "may_share_namespace"]
+__all__ = ["SERVING_CERT", "Monitor", "Pod", "Route", "Scrape", "Service", "Wiring", "has_credentials"]

@@ -70,6 +70,15 @@ class Bind(Struct):
         return " ".join(str(option) for option in options if option)
 
     @property
+    def is_sure(self) -> bool:
+        """Whether this cannot be a client's setting, as `--port=6379` or `--metrics-addr=localhost:9090` can."""
+        has_verb = not _VERBS.isdisjoint(self.option.key.split("-"))
+        shared = self.option.path == ("envFrom",)
+        return not shared and (
+            has_verb or scope_of(self.host) == "any" or (self.role.metrics and self.host != "localhost")
+        )
+
+    @property
     def option(self) -> Option:
         option = self.host_option or self.port_option
         assert option
@@ -138,16 +147,16 @@ def _is_own_host(host: str, role: Role, option: Option) -> bool:
     return own and (role.certain or (option.is_flag and not role.purpose))
 
 
-class SecureSwitch(NamedTuple):
-    """How an app that serves its own authenticated HTTPS is told to serve plain HTTP."""
-
-    flag: str
-    plain: str
-    secure_by_default: bool | None
-    """None where it depends on the project."""
+# The flags that switch an app's metrics between its own authenticated HTTPS and plain HTTP, and their value for plain.
+PLAIN_SWITCHES = {"metrics-secure": "false", "secure-metrics": "false", "insecure-diagnostics": "true"}
+# The switch that goes with a bind flag even when it is not written: Cluster API's, then Kubebuilder's.
+IMPLIED_SWITCHES = {"diagnostics-address": "insecure-diagnostics", "metrics-bind-address": "metrics-secure"}
 
 
-SECURE_SWITCHES = {
-    "diagnostics-address": SecureSwitch("--insecure-diagnostics", "true", True),  # Cluster API
-    "metrics-bind-address": SecureSwitch("--metrics-secure", "false", None),  # Kubebuilder
-}
+def serves_tls(bind: Bind, flags: dict[str, Option]) -> bool | None:
+    """Whether an app's flags make it serve HTTPS on this socket. None if they do not say."""
+    for key, plain in PLAIN_SWITCHES.items() if bind.role.metrics else ():
+        if key in flags:
+            return flags[key].is_true != (plain == "true")
+    words = bind.port_option.key.split("-") if bind.port_option else []
+    return True if "secure" in words or "https" in words or "diagnostics" in words[:1] else None

@@ -47,8 +47,9 @@ def _terms(pod: Pod) -> list[list[Map]]:
         for key, value in mapping(pod.spec, "nodeSelector").items()
     ]
     if name := string(pod.spec, "nodeName"):
-        common.append({"key": "kubernetes.io/hostname", "operator": "In", "values": [name]})
-    return [common + maps(term, "matchExpressions") for term in maps(pod.spec, *_AFFINITY)] or [common]
+        common.append({"key": "metadata.name", "operator": "In", "values": [name]})
+    terms = maps(pod.spec, *_AFFINITY)
+    return [common + maps(term, "matchExpressions") + maps(term, "matchFields") for term in terms] or [common]
 
 
 def _pool(pod: Pod) -> str:

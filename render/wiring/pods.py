@@ -11,7 +11,7 @@ from msgspec import Struct
 from render import reference
 from render.document import Document
 from render.errors import Position
-from render.fields import FieldPath, Map, dig, mapping, numbered, string
+from render.fields import FieldPath, Map, dig, mapping, maps, numbered, string
 from render.placeholders import assume_defaults, is_unknown
 from render.wiring import binds, ignition, options
 from render.wiring.binds import Bind, Scope, scope_of
@@ -107,6 +107,10 @@ class Listener(Struct, eq=False):
         return scope_of(self.host)
 
     @property
+    def is_sure(self) -> bool:
+        return bool(self.declared or self.container.is_proxy or (self.bind and self.bind.is_sure))
+
+    @property
     def is_proxy(self) -> bool:
         """Whether this is the port on which a proxy asks for credentials over TLS."""
         return self.container.is_proxy and self.bind is not None and self.bind.option.key == "secure-listen-address"
@@ -115,7 +119,9 @@ class Listener(Struct, eq=False):
 class Pod:
     """A pod template, a bare pod, or a static pod in a MachineConfig."""
 
-    def __init__(self, document: Document, template: Map, path: FieldPath, config_maps: ConfigMaps) -> None:
+    def __init__(
+        self, document: Document, namespace: str, template: Map, path: FieldPath, config_maps: ConfigMaps
+    ) -> None:
         self.document = document
         self.template = template
         self.path = path
@@ -123,9 +129,7 @@ class Pod:
         self.labels = mapping(template, "metadata", "labels")
         self.is_static = document.kind == "MachineConfig"
         self.name = string(template, "metadata", "name") if self.is_static else document.name
-        self.namespace = (
-            (string(template, "metadata", "namespace") or "default") if self.is_static else known_namespace(document)
-        )
+        self.namespace = (string(template, "metadata", "namespace") or "default") if self.is_static else namespace
         self.host_network = assume_defaults(self.spec.get("hostNetwork")) is True
         self.account = string(self.spec, "serviceAccountName") or string(self.spec, "serviceAccount") or "default"
         self._config_maps = config_maps
@@ -152,6 +156,24 @@ class Pod:
 
     def on_port(self, port: int | None, protocol: str = "TCP") -> list[Listener]:
         return [each for each in self.listeners if each.port == port and each.protocol == protocol]
+
+    def volume_names(self) -> list[str]:
+        claims = maps(self.document.data, "spec", "volumeClaimTemplates")
+        return [string(each, "name") for each in maps(self.spec, "volumes")] + [
+            string(each, "metadata", "name") for each in claims
+        ]
+
+    def metrics_ports(self) -> set[int]:
+        """The ports that a name or an option shows to be for metrics, and those of proxies."""
+        return {
+            each.port
+            for each in self.listeners
+            if each.is_proxy
+            or (
+                not each.container.is_proxy
+                and (METRICS_NAME.search(each.name) or (each.bind and each.bind.role.metrics))
+            )
+        }
 
     def proxy_on(self, port: int | None) -> Container | None:
         return next((each.container for each in self.on_port(port) if each.is_proxy), None)

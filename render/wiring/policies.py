@@ -17,6 +17,12 @@ def isolates(policy: Document, direction: str) -> bool:
     return direction == "Ingress" or bool(maps(policy.data, "spec", "egress"))
 
 
+def ingress_rules(policies: Iterable[Document]) -> list[tuple[Document, Map]]:
+    return [
+        (each, rule) for each in policies if isolates(each, "Ingress") for rule in maps(each.data, "spec", "ingress")
+    ]
+
+
 def entry_covers(entry: Map, pod: Pod, port: int) -> bool:
     if protocol_of(entry) != "TCP":
         return False

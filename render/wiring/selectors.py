@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, Protocol, TypeVar
 
 from render.fields import Map, mapping, maps, sequence, string
@@ -19,6 +19,14 @@ class Labelled(Protocol):
 
 
 T = TypeVar("T", bound=Labelled)
+
+# Controllers put these labels on pods, so a selector may name them though no template does.
+_JOB_LABELS = ("job-name", "batch.kubernetes.io/job-name")
+_POD_NAME_LABEL = "statefulset.kubernetes.io/pod-name"
+_RUN_TIME_LABELS = frozenset(
+    "apps.kubernetes.io/pod-index batch.kubernetes.io/job-completion-index controller-revision-hash"
+    " pod-template-hash rollouts-pod-template-hash".split()
+).union(_JOB_LABELS, [_POD_NAME_LABEL])
 
 
 def label_text(value: Any) -> str:
@@ -53,6 +61,22 @@ def matches(selector: Map, labels: Map) -> bool:
     return all(meets(requirement, labels) for requirement in maps(selector, "matchExpressions"))
 
 
+def split_run_time_labels(selector: Map) -> tuple[Map, str]:
+    """A selector less the labels that controllers set, and the name of the workload that those imply, if any."""
+    labels = mapping(selector, "matchLabels")
+    if _RUN_TIME_LABELS.isdisjoint(labels):
+        return selector, ""
+    job = next((string(labels, key) for key in _JOB_LABELS if key in labels), "")
+    rest = {key: value for key, value in labels.items() if key not in _RUN_TIME_LABELS}
+    return {**selector, "matchLabels": rest}, job or string(labels, _POD_NAME_LABEL).rpartition("-")[0]
+
+
+def selects(selector: Map, workload: str, labels: Map) -> bool:
+    """`matches`, for the pods of the workload with this name."""
+    rest, owner = split_run_time_labels(selector)
+    return owner in ("", workload) and matches(rest, labels)
+
+
 def describe_selector(selector: Map) -> str:
     pairs = [f"{key}={label_text(value)}" for key, value in mapping(selector, "matchLabels").items()]
     terms = [f"{string(term, 'key')} {string(term, 'operator')}" for term in maps(selector, "matchExpressions")]
@@ -62,6 +86,7 @@ def describe_selector(selector: Map) -> str:
 class LabelIndex(Generic[T]):
     def __init__(self, items: Iterable[T] = ()) -> None:
         self._buckets: dict[tuple[str | None, str, str], list[T]] = {}
+        self._by_key: dict[str, list[T]] = {}
         for item in items:
             self.add(item)
 
@@ -74,6 +99,7 @@ class LabelIndex(Generic[T]):
     def add_label(self, item: T, key: str, value: str) -> None:
         self._buckets.setdefault((item.namespace, key, value), []).append(item)
         self._buckets.setdefault((None, key, value), []).append(item)
+        self._by_key.setdefault(key, []).append(item)
 
     def _having(self, namespace: str, key: str, value: str) -> tuple[list[T], list[T]]:
         if not namespace:
@@ -82,16 +108,27 @@ class LabelIndex(Generic[T]):
 
     def select(self, selector: Map, namespace: str) -> list[T]:
         """What a selector matches in a namespace; with no namespace, in all of them."""
-        choices = [[(key, label_text(value))] for key, value in mapping(selector, "matchLabels").items()]
+        return list(self._matching(selector, namespace))
+
+    def first(self, selector: Map) -> T | None:
+        return next(self._matching(selector, ""), None)
+
+    def _matching(self, selector: Map, namespace: str) -> Iterator[T]:
+        """Each demand of the selector names some buckets that hold all its matches. Only the smallest are read."""
+        labels = mapping(selector, "matchLabels").items() or [("", "")]
+        candidates: list[Sequence[list[T]]] = [self._having(namespace, key, label_text(value)) for key, value in labels]
         for term in maps(selector, "matchExpressions"):
+            key, values = string(term, "key"), dict.fromkeys(map(label_text, sequence(term, "values")))
             if term.get("operator") == "In":
-                choices.append([(string(term, "key"), label_text(value)) for value in sequence(term, "values")])
-        candidates = [
-            [bucket for pair in dict.fromkeys(pairs) for bucket in self._having(namespace, *pair)]
-            for pairs in choices or [[("", "")]]
-        ]
-        fewest = min(candidates, key=lambda buckets: sum(map(len, buckets)))
-        return [item for bucket in fewest for item in bucket if matches(selector, item.labels)]
+                candidates.append([bucket for value in values for bucket in self._having(namespace, key, value)])
+            elif term.get("operator") == "Exists":
+                candidates.append([self._by_key.get(key, [])])
+        for bucket in min(candidates, key=lambda buckets: sum(map(len, buckets))):
+            yield from (
+                item
+                for item in bucket
+                if may_share_namespace(item.namespace, namespace) and matches(selector, item.labels)
+            )
 
     def near(self, selector: Map, namespace: str, limit: int = 25) -> list[T]:
         """Candidates for what a selector was meant to match: those that share a label, then any."""
