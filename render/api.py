@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -124,9 +125,10 @@ def check(manifests: Manifests, *, waive: Names = ()) -> list[Finding]:
 def matrix(manifests: Manifests, *, all_ports: bool = False) -> list[Row]:
     """The ports that nodes must accept. `all_ports` adds those on the pod network."""
     from render import ports
+    from render.placeholders import with_defaults
     from render.wiring import Wiring
 
-    return ports.matrix(Wiring(inputs.read(manifests)), all_ports)
+    return ports.matrix(Wiring(with_defaults(inputs.read(manifests))), all_ports)
 
 
 def diff(before: Manifests, after: Manifests, *, mask: Names = ()) -> list[Difference]:
@@ -154,6 +156,8 @@ def _overrides(bundle: PathLike | None, values: Mapping[str, Any] | None, waive:
 
     if not isinstance(values or {}, Mapping):
         raise RenderError("`values` is not a map", "pass a dict")
+    if not isinstance(bundle, str | os.PathLike | None):
+        raise RenderError("`bundle` is not a path", "pass the path of a bundle file")
     return Overrides(bundle, [Layer(plain(values or {}))], _names(waive))
 
 

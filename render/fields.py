@@ -6,6 +6,7 @@ The editors refuse such a field, since writing over it would lose what the user 
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from render.errors import RenderError
@@ -120,3 +121,8 @@ def same(left: Any, right: Any) -> bool:
     if left == right:
         return isinstance(left, bool) == isinstance(right, bool)
     return bool(left != left and right != right)  # .nan
+
+
+def canonical(node: Any) -> str:
+    """Text that is equal for equal values, to look them up by."""
+    return json.dumps(node, sort_keys=True)

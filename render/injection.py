@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from functools import cache, partial
 from pathlib import Path
@@ -88,7 +89,7 @@ def _request(data: Any, locate: settings.Locate, folder: Path) -> Request:
 def inject(manifests: inputs.Manifests, request: Request) -> Result:
     """The manifests with their proxies, and the findings that the input did not already have."""
     items = list(inputs.each(manifests))
-    if len(items) == 1 and isinstance(items[0], str | Path) and not Path(items[0]).is_dir():
+    if len(items) == 1 and isinstance(items[0], str | Path) and not os.path.isdir(items[0]):
         items = [inputs.Text(read_text(items[0]), str(items[0]))]
     resource_list = _resource_list(items[0]) if len(items) == 1 else None
     if resource_list:
@@ -108,19 +109,17 @@ def inject(manifests: inputs.Manifests, request: Request) -> Result:
     release = cache(partial(bundle.load, request.bundle))
     if request.bundle:
         release()
-    protected = protect(
-        documents, request.final_entries(), lambda: release().image(bundle.PROXY_IMAGE), request.namespace
-    )
-    notes = []
+    protected = protect(documents, request.final_entries(), release, request.namespace)
+    notes = protected.notes
     if request.mirrors:
         from render.transform.images import Mirrors
 
         mirrors = Mirrors(request.mirrors)
         mirrors.apply(protected.documents, set(release().images.values()))
-        notes = mirrors.notes()
+        notes = notes + mirrors.notes()
 
     waivers = [checks.Waiver(text) for text in request.waive]
-    check = partial(checks.run, waivers=waivers, report_unused=False)
+    check = partial(checks.run, waivers=waivers, namespace=protected.namespace, report_unused=False)
     findings = accept_open_ports(check(protected.documents), protected)
     findings = findings and _introduced(findings, check(before))
     write = (

@@ -53,7 +53,7 @@ def read(manifests: Manifests) -> list[Document]:
         elif isinstance(item, Mapping):
             documents += stream.objects(plain(dict(item)), Source("", "<objects>", len(documents) + 1))
         else:
-            in_folder = Path(item).is_dir()
+            in_folder = os.path.isdir(item)
             for path in _manifest_files(Path(item)) if in_folder else [Path(item)]:
                 if path not in seen:
                     seen.add(path)
@@ -82,7 +82,9 @@ def by_cluster(manifests: Manifests) -> list[Manifests]:
     others: list[Manifest] = []
     for item in each(manifests):
         folder = Path(item) if isinstance(item, str | os.PathLike) else None
-        entries = sorted(each for each in folder.iterdir() if each.name[0] != ".") if folder and folder.is_dir() else []
+        entries = (
+            sorted(each for each in folder.iterdir() if each.name[0] != ".") if folder and os.path.isdir(folder) else []
+        )
         written = [entry for entry in entries if (entry / OUTPUT_INDEX).exists()]
         if written:
             targets += written

@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 
 from render import checks, providers, settings, sources, stream
-from render.bundle import PROXY_IMAGE
 from render.context import Context
 from render.download import Downloader
 from render.errors import Position, RenderError
@@ -20,6 +19,7 @@ from render.providers import Plan, Provider
 from render.result import Result
 from render.transform import images, namespace, patches
 from render.yamlio.split import load_all
+from render.yamlio.writer import dump
 
 
 def build(target: Target, downloader: Downloader) -> Result:
@@ -49,7 +49,7 @@ def build(target: Target, downloader: Downloader) -> Result:
         checks.Waiver(text, partial(target.position, "waive", index), shared) for index, text in enumerate(config.waive)
     ]
     waivers += [checks.Waiver(text, quiet=bool(target.shared_layers)) for text in target.extra_waivers]
-    findings = accept_open_ports(checks.run(documents, waivers), protected)
+    findings = accept_open_ports(checks.run(documents, waivers, namespace=protected.namespace), protected)
 
     def extra(folder: Path) -> dict[str, str]:
         files = plan.extra(folder) if plan.extra else {}
@@ -58,7 +58,7 @@ def build(target: Target, downloader: Downloader) -> Result:
     def finish(nested: Plan) -> str:
         return stream.to_yaml(_transform(target, context, nested, None).documents)
 
-    return Result(documents, findings, protected.changes, context.mirror.notes(), extra=extra)
+    return Result(documents, findings, protected.changes, protected.notes + context.mirror.notes(), extra=extra)
 
 
 def _plan(provider: Provider, target: Target, context: Context) -> Plan:
@@ -86,9 +86,17 @@ def _transform(target: Target, context: Context, plan: Plan, loaded: list[source
             namespace.move(documents, config.namespace, placed | set(plan.documents if plan.sets_namespace else ()))
     if whole and (config.images or (context.bundle_path and own)):
         # A template says for itself which of the bundle's images it wants.
-        unpinned = {document for each in loaded or () if each.origin != "template" for document in each.documents}
+        by_hand = {
+            *plan.documents,
+            *(each for part in loaded or () if part.origin == "template" for each in part.documents),
+        }
         with blaming(target, "images"):
-            images.pin([each for each in documents if each in unpinned or config.images], context.bundle, config.images)
+            images.pin(
+                [each for each in documents if config.images or each not in by_hand],
+                context.bundle,
+                config.images,
+                by_hand,
+            )
 
     entries = []
     for index, entry in enumerate(config.protect):
@@ -104,7 +112,7 @@ def _transform(target: Target, context: Context, plan: Plan, loaded: list[source
     # The user's entry for a workload takes the place of the provider's.
     overridden = {each.settings.name for each in entries}
     entries = [Entry(entry) for entry in plan.protect if entry.name not in overridden] + entries
-    protected = protect(documents, entries, lambda: context.bundle.image(PROXY_IMAGE), config.namespace)
+    protected = protect(documents, entries, lambda: context.bundle, config.namespace)
 
     if config.mirrors:
         context.mirror.apply(protected.documents, set(context.bundle.images.values()))
@@ -118,12 +126,15 @@ def _patches(target: Target, context: Context) -> Iterator[patches.Patch]:
             if bool(entry.path) == (entry.patch is not None):
                 raise RenderError("a patch needs one of `path` and `patch`", "give exactly one")
             where = partial(target.position, "patches", index)
-            if not entry.path and not isinstance(entry.patch, str):
-                yield patches.Patch(target.raw("patches", index, "patch"), entry, where)
-                continue
             path = target.folder / entry.path
             output = context.expand(path) if path.suffix == ".j2" else None
-            text = output.text if output else read_text(path) if entry.path else str(entry.patch)
+            text = (
+                output.text
+                if output
+                else read_text(path)
+                if entry.path
+                else _inline(target.raw("patches", index, "patch"))
+            )
             if (
                 not (
                     found := list(load_all(text, os.fspath(path) if entry.path else f"{where()} (patch)", slots=output))
@@ -132,6 +143,11 @@ def _patches(target: Target, context: Context) -> Iterator[patches.Patch]:
             ):
                 raise RenderError("the patch is empty", "write it, or drop the entry")
         yield from (patches.Patch(body, entry, source.position if entry.path else where) for body, source in found)
+
+
+def _inline(patch: object) -> str:
+    """As text, to be read as manifests are: numbers as Kubernetes sees them, and placeholders with their quoting."""
+    return patch if isinstance(patch, str) else dump(patch)
 
 
 @contextmanager

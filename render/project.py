@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
-from render import names, settings
+from render import folders, names, settings
 from render.errors import Position, RenderError, suggest
 from render.fields import FieldPath, Map, describe, dig, mapping, sequence
 from render.files import PathLike, read_text
@@ -20,6 +21,7 @@ from render.values import Layer
 from render.yamlio.source import Source
 
 FILE_NAME = "render.yaml"
+_PROJECT_KEY = re.compile(rb"^(targets|sources|provider):", re.MULTILINE)
 _TARGET_NAME = re.compile(r"[A-Za-z0-9][\w.+-]{0,99}", re.ASCII)
 _LISTS: dict[str, type[settings.Settings]] = {"sources": SourceSettings, "protect": Protect, "patches": PatchSettings}
 
@@ -99,7 +101,7 @@ def choose(
 class Project:
     def __init__(self, path: PathLike | None = None) -> None:
         given = Path(path or FILE_NAME)
-        self.path = given / FILE_NAME if given.is_dir() else given
+        self.path = given / FILE_NAME if os.path.isdir(given) else given
         if self.path == Path(FILE_NAME) and not self.path.exists():
             raise RenderError(
                 f"there is no {FILE_NAME} here", "start one with `render init`, or give -f FILE or --provider NAME"
@@ -126,6 +128,11 @@ class Project:
     @property
     def names(self) -> list[str]:
         return list(self._targets)
+
+    def has_neighbours(self) -> bool:
+        """Whether another project file stands beside this one, and so may own some of the golden folders."""
+        others = (path for path in self.path.parent.glob("*.y*ml") if path.name != self.path.name)
+        return any(_PROJECT_KEY.search(folders.read(path.parent, path.name) or b"") for path in others)
 
     def select(self, wanted: Iterable[str], overrides: Overrides) -> list[Target]:
         chosen = list(dict.fromkeys(wanted)) or self.names

@@ -30,7 +30,7 @@ class Result:
         self.changes = list(changes)
         """What `protect` did, a line for each edit."""
         self.notes = list(notes)
-        """Mirrors that matched nothing, and images that no mirror covers."""
+        """What the files could not settle, mirrors that matched nothing, and images that no mirror covers."""
         self._write = write
         self._extra = extra
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -82,7 +83,7 @@ def load(source: str | SourceSettings, context: Context) -> Iterator[Loaded]:
 
 
 def _path(path: Path, source: SourceSettings, context: Context) -> Iterator[Loaded]:
-    if not path.is_dir():
+    if not os.path.isdir(path):
         yield _file(path, path.parent, context, skip_others=False)
     elif (path / "Chart.yaml").is_file():
         yield _helm(_operand(path), source, context)

@@ -7,9 +7,10 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from render import folders, output, parallel, pipeline
+from render import folders, output, parallel, pipeline, values
 from render.download import Downloader
 from render.errors import RenderError
+from render.files import PathLike
 from render.findings import Finding, FindingsError, errors
 from render.folders import Staged
 from render.project import Overrides, Project, Target
@@ -87,7 +88,7 @@ class Runner(NamedTuple):
         nothing: list[Staged | None] = []
         with folders.transaction(root) if update else nullcontext(nothing) as staged:
             done = list(self._each(job, targets))
-            if len(targets) == len(project.names) and root.is_dir():
+            if len(targets) == len(project.names) and root.is_dir() and not project.has_neighbours():
                 for name in sorted(
                     {folder.name for folder in root.iterdir() if folder.name[0] != "."} - set(project.names)
                 ):
@@ -100,9 +101,10 @@ class Runner(NamedTuple):
         from render.compare import masks
         from render.compare.review import checkout, review
 
-        with checkout(project.path, revision) as old_path:
+        with checkout(project.path.parent, revision) as then:
+            old_path = then(project.path)
             base = Project(old_path) if old_path.is_file() else None
-            old = {each.name: each for each in base.select([], overrides)} if base else {}
+            old = {each.name: each for each in base.select([], _as_committed(overrides, then))} if base else {}
             new = {each.name: each for each in project.select([], overrides)}
             project.select([name for name in wanted if name not in old], overrides)  # Refuses an unknown name.
 
@@ -127,3 +129,13 @@ class Runner(NamedTuple):
             if self.progress:
                 self.progress(done, len(targets))
             yield result
+
+
+def _as_committed(overrides: Overrides, then: Callable[[Path], Path]) -> Overrides:
+    """The files that the caller names are read as they were, too, where git has them."""
+
+    def old(path: PathLike) -> Path:
+        return then(Path(path)) if then(Path(path)).is_file() else Path(path)
+
+    layers = [values.from_file(old(layer.source.file)) if layer.source else layer for layer in overrides.layers]
+    return overrides._replace(bundle=overrides.bundle and old(overrides.bundle), layers=layers)

@@ -67,7 +67,10 @@ def from_assignment(assignment: str) -> Layer:
     path, equals, text = assignment.partition("=")
     keys = [key.replace("\\.", ".") for key in re.split(r"(?<!\\)\.", path)]
     if not equals or not all(keys):
-        raise RenderError(f"--set {path} is not an assignment", "write --set key=value or --set outer.key=value")
+        raise RenderError(
+            f"--set {re.split('[: ]', path)[0]}... is not an assignment",
+            "write --set key=value or --set outer.key=value",
+        )
     if re.search(r"\[\d+\](\.|$)", path):
         raise RenderError(f"--set {path} names an item of a list", "set the whole list: --set 'key=[a, b]'")
     value: Any = text

@@ -130,6 +130,13 @@ def test_masks(mask):
     assert len(lines(before, after, mask="Service:**.image")) == 2
 
 
+def test_a_secret_inside_another_object_is_hidden_too():
+    before, after = (
+        {**thing("template.openshift.io/v1", "Template", "t"), "objects": [secret(a=each)]} for each in "xy"
+    )
+    assert lines(before, after) == ["Template ns/t: objects[0].stringData.a: <hidden> -> <hidden>"]
+
+
 def test_markdown_cannot_be_escaped(cli, tmp_path):
     write(tmp_path, {"a.yaml": config_map("*a*", k="x\n"), "b.yaml": config_map("*a*", k="```\n# @all\n")})
     assert cli("diff", "a.yaml", "b.yaml", "--format=markdown").out == (
@@ -160,3 +167,13 @@ def test_against_a_git_revision(cli, tmp_path):
     assert git("status", "--porcelain") == status
     assert containers(render.build(project="sub"))[0]["image"] == "example.com/app:2"
     assert "no revision '--nope'" in cli("diff", "--base=--nope", "-f", "sub").err
+
+
+def test_a_bundle_named_on_the_command_line_is_read_as_it_was_too(cli, tmp_path):
+    write(
+        tmp_path,
+        {"render.yaml": "sources: [app.yaml]", "app.yaml": workload(), "b.yaml": "images: {a: 'example.com/app:2'}"},
+    )
+    git("init"), git("add", "."), git("commit", "-m", "First")
+    write(tmp_path, {"b.yaml": "images: {a: 'example.com/app:3'}"})
+    assert "example.com/app:2 -> example.com/app:3" in cli("diff", "--base", "HEAD", "--bundle", "b.yaml").out

@@ -39,7 +39,8 @@ def install(folder):
 def test_examples(page, tmp_path, needs):
     needs(*re.findall(r"(?m)^\$ (kustomize|helm) ", page.read_text()))
     shutil.copytree(ROOT / "docs/examples", tmp_path / "docs/examples")
-    folder, environment = tmp_path, {**os.environ, "PYTHONPATH": str(tmp_path)}
+    folder, environment = tmp_path, {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
+    environment["PYTHONPATH"] = str(tmp_path)
     for language, title, body in BLOCK.findall(page.read_text()):
         if title:
             write(folder, {title: body})

@@ -105,6 +105,13 @@ def test_fault_28_an_update_keeps_other_targets_and_the_user_s_files(cli, projec
     assert snapshot_of(project / "golden/b") == other
 
 
+def test_another_project_in_the_folder_keeps_its_goldens(cli, project):
+    before = snapshot_of(project / "golden")
+    write(project, {"other.yaml": "sources: [m]\ntargets: {c: }"})
+    assert cli("test", "-f", "other.yaml", "--update").status == cli("test").status == 0
+    assert snapshot_of(project / "golden").items() > before.items()
+
+
 def test_a_backported_proxy_conflicts_in_no_golden_file(cli, tmp_path):
     def commit(message, files):
         write(tmp_path, files)

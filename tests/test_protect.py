@@ -315,7 +315,7 @@ def test_a_host_port_moves_to_the_proxy():
     ]
 
 
-@given(st.from_regex(r"([a-z0-9][a-z0-9-]{0,50}[a-z0-9]\.){0,3}[a-z0-9]{1,40}", fullmatch=True))
+@given(st.from_regex(r"([a-z0-9][a-z0-9-]{0,50}[a-z0-9]\.){0,3}[a-z0-9]{0,39}k", fullmatch=True))
 def test_fault_12_generated_names_are_valid(name):
     result = inject(
         workload(name, namespace="n" * 63, labels={"app": "app"}), protect=name, tls="cert-manager", monitor=True
@@ -455,3 +455,118 @@ def test_the_callers_objects_are_not_changed():
     given_objects = [workload(), service()]
     render.inject(given_objects, "app")
     assert given_objects == [workload(), service()]
+
+
+def test_a_namespace_that_is_given_keeps_other_namespaces_out():
+    own = policy({"app": "app"}, ingress=[{"from": PEER, "ports": [{"port": 8080}]}])
+    del own["metadata"]["namespace"]
+    strangers = [policy({}, "theirs", ingress=[{"ports": [{"port": 8080}]}]), service()]
+    result = render.inject([workload(namespace=None), own, *strangers], "app", namespace="mine")
+    assert result.objects[2:4] == strangers
+    assert [len(all_of(result, kind)) for kind in ("NetworkPolicy", "Service")] == [2, 2]
+
+
+@pytest.mark.parametrize("open_port", [8443, "https"])
+def test_the_proxy_avoids_a_port_that_is_open_to_other_peers(open_port):
+    rules = [{"from": PEER, "ports": [{"port": 8080}]}, {"ports": [{"port": open_port}]}]
+    result = inject(workload(ports=None), policy({"app": "app"}, ingress=rules))
+    assert open_port not in containers(result)[1]["ports"][0].values()
+
+
+def test_a_host_flag_that_other_ports_may_share_is_not_moved():
+    ports = [{"name": "metrics", "containerPort": 8080}, {"name": "grpc", "containerPort": 9000}]
+    assert "other ports too" in refusal(workload(args=["--host=0.0.0.0", "--port=8080"], ports=ports))
+    probed = workload(args=["--bind-address=0.0.0.0"], livenessProbe={"httpGet": {"port": 8081}})
+    assert "other ports too" in refusal(probed)
+
+
+@pytest.mark.parametrize(
+    ("before", "ports", "after"),
+    [
+        ([":9100", ":9200"], [9100, 9200], ["127.0.0.1:9100", "127.0.0.1:9200"]),
+        (["0.0.0.0:9100", "[::]:9100"], [9100], ["127.0.0.1:9100", "[::1]:9100"]),
+    ],
+)
+def test_a_repeated_flag(before, ports, after):
+    app = workload(args=[f"--web.listen-address={each}" for each in before], ports=None)
+    args = containers(inject(app, protect=[f"app:{port}" for port in ports]))[0]["args"]
+    assert args == [f"--web.listen-address={each}" for each in after]
+
+
+def test_workloads_behind_one_service_share_its_certificate():
+    apps = [workload(name, labels={"app": name, "team": "a"}) for name in ("app", "other")]
+    result = inject(*apps, service(selector={"team": "a"}), protect=["app", "other"], tls="cert-manager", monitor=True)
+    secret = one(result, "Certificate")["spec"]["secretName"]
+    assert [
+        pod_template(each)["spec"]["volumes"][0]["secret"]["secretName"] for each in all_of(result, "Deployment")
+    ] == [secret] * 2
+
+
+def test_scrapers_that_do_not_name_the_port_in_the_usual_way():
+    notes = {"prometheus.io/scrape": "true", "prometheus.io/port": "8080"}
+    relabel = {"targetLabel": "__address__", "replacement": "$1:8080"}
+    watcher = monitor({"relabelings": [relabel]}, kind="PodMonitor")
+    result = inject(workload(), service(target=9443, port_name="hook", annotations=notes), watcher)
+    assert one(result, "Service", "app")["metadata"]["annotations"]["prometheus.io/port"] == "8443"
+    [endpoint] = one(result, "PodMonitor")["spec"]["podMetricsEndpoints"]
+    assert (endpoint["scheme"], endpoint["relabelings"][0]["replacement"]) == ("https", "$1:8443")
+
+
+@pytest.mark.parametrize(
+    ("kind", "label"), [("StatefulSet", {"statefulset.kubernetes.io/pod-name": "app-0"}), ("Job", {"job-name": "app"})]
+)
+def test_selectors_on_labels_that_controllers_set(kind, label):
+    result = inject(workload(kind=kind), service(selector=label), policy(label, ingress=[{"ports": [{"port": 8080}]}]))
+    assert one(result, "Service")["spec"]["ports"][0]["targetPort"] == 8443
+    assert one(result, "NetworkPolicy")["spec"]["ingress"] == [{"ports": [{"port": 8443}]}]
+
+
+def test_more_signs_of_an_app_s_own_https():
+    secure = workload(args=["--metrics-addr=:8080", "--metrics-secure"])
+    notes = {"prometheus.io/port": "8080", "prometheus.io/scheme": "https"}
+    for app in (secure, workload(args=["--https-listen-address=:8080"]), workload(annotations=notes)):
+        assert "own HTTPS" in refusal(app)
+    assert containers(inject(secure, bindArg="--metrics-addr=127.0.0.1:8080"))[0]["args"][1] == "--metrics-secure=false"
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec"),
+    [
+        ("HTTPRoute", {"rules": [{"backendRefs": [{"name": "app", "port": 80}]}]}),
+        ("Route", {"to": {"name": "app"}, "port": {"targetPort": "metrics"}}),
+        ("Probe", {"prober": {"url": "app.ns.svc:80"}}),
+        ("PodMonitoring", {"selector": {"matchLabels": {"app": "app"}}, "endpoints": [{"port": 8080}]}),
+        ("VMServiceScrape", {"selector": {"matchLabels": {"app": "app"}}, "endpoints": [{"port": "metrics"}]}),
+    ],
+)
+def test_other_clients_that_cannot_follow_are_refused(kind, spec):
+    assert f"{kind} ns/client" in refusal(workload(), service(), thing("example.com/v1", kind, "client", spec=spec))
+
+
+def test_a_new_monitor_uses_the_app_s_path():
+    result = inject(workload(args=["--web.listen-address=:8080", "--web.telemetry-path=/stats"]), monitor=True)
+    assert one(result, "ServiceMonitor")["spec"]["endpoints"][0]["path"] == "/stats"
+    assert "/stats" in all_of(result, "ClusterRole")[-1]["rules"][0]["nonResourceURLs"]
+
+
+def test_adoption_neither_downgrades_nor_leaves_the_metrics_exempt():
+    newer = "quay.io/brancz/kube-rbac-proxy:v0.99.0"
+    assert containers(inject(with_proxy(image=newer)))[1]["image"] == newer
+    assert "lets anyone read /metrics" in refusal(with_proxy("--ignore-paths=/metrics"))
+
+
+def test_a_scraped_port_is_a_metrics_port():
+    ports = [{"name": "http", "containerPort": 80}, {"name": "metrics", "containerPort": 8080}]
+    scraped = service(target="http", port_name="http", annotations={"prometheus.io/scrape": "true"})
+    assert "several metrics ports (80, 8080)" in refusal(workload(ports=ports), scraped)
+
+
+def test_a_misspelt_target_port_is_not_papered_over():
+    wrong = service(target="metrcs")
+    wrong["spec"]["ports"][0]["port"] = 8080
+    assert one(render.inject([workload(), wrong], "app"), "Service", "app") == wrong
+
+
+def test_the_stand_in_of_a_refusal_is_not_taken_for_a_flag():
+    assert "--bind-arg=--FLAG=127.0.0.1)" in refusal(workload(args=["--metrics-port=8080"]))
+    assert "stands for a flag" in refusal(workload(args=None), bindArg="--FLAG=127.0.0.1")

@@ -85,6 +85,10 @@ joined: {{ "<" ~ values.v ~ ">" }}
         ("--on={{ true }},{{ 'a' ~ false }},{{ [1, true] | join('+') }}", "--on=true,afalse,1+true"),
         ('"{{ 3 }}"', "3"),
         ("{{ 3 | quote }}", "3"),
+        ("{% macro m() %}{a: 1.10}{% endmacro %}{{ m() | quote }}", "{a: 1.10}"),
+        ("x{{ 'y' if false }}", "x"),
+        ("{{ [{'a': {'b': 1}}, {'a': {'b': 2}}] | join(d=',', attribute='a.b') }}", "1,2"),
+        ("|\n    {{ {'a': 1, 'b': 2} | toYaml | indent(4) }}", "a: 1\nb: 2\n"),
         ("{{ values.absent.deeper | default(7) }}", 7),
         ("{{ range(3) | map('string') }}", ["0", "1", "2"]),
         ("{{ target }}-{{ target.name }}", "default-default"),
@@ -114,13 +118,21 @@ def test_a_block_of_yaml_can_be_moved_and_inherited(build):
     assert build(body, files, v=HOSTILE) == {"a": {"x": HOSTILE, "z": 1}, "b": {"c": 1, "d": HOSTILE}}
 
 
+@pytest.mark.parametrize("body", ["x{{ none }}", "{{ 'x' ~ none }}", "{{ none | b64encode }}"])
+def test_null_is_not_text(build, body):
+    with pytest.raises(render.RenderError, match=r"j2:4: a null value"):
+        build(f"a: {body}")
+
+
 def test_items_and_keys_are_the_users_data(build):
     body = "a: {{ values.items }}\nb: {{ values.keys | default('none') }}\nc: {{ values.items() | length }}"
     assert build(body, items=[1]) == {"a": [1], "b": "none", "c": 1}
 
 
 def test_numbers_keep_their_spelling_in_text(cli, tmp_path):
-    template = HEAD + "tag: v{{ values.minor }}-{{ values.build }}\nwhole: {{ values.minor }}\nset: {{ values.set }}\n"
+    template = (
+        HEAD + "tag: v{{ values.minor }}-{{ values.build | upper }}\nwhole: {{ values.minor }}\nset: {{ values.set }}\n"
+    )
     write(tmp_path, {"render.yaml": "sources: [a.j2]\nvalues: {minor: 1.30, build: 007}", "a.j2": template})
     run = cli("build", "--set", "set.a=1.30", "--set", "set.b=no", "--set", "set.c=3", "--set", r"set.d\.e=[1, x]")
     assert run.out.endswith('tag: v1.30-007\nwhole: 1.3\nset:\n  a: "1.30"\n  b: "no"\n  c: 3\n  d.e:\n  - 1\n  - x\n')

@@ -144,6 +144,7 @@ def everywhere(image):
         "--class=example.com/app",
         "--url=https://example.com/app:1",
         "--image-pull-policy=always",
+        "--image-cache=redis:6379",
     ]
     app = workload(
         image=image,
@@ -174,6 +175,35 @@ def test_fault_26_images_are_found_pinned_and_mirrored_everywhere(tmp_path):
     )
     assert render.diff(result, everywhere("m.example/app:2")) == []
     assert result.notes == ["the mirror for unused.io matches no image"]
+
+
+def test_an_image_whose_tag_is_a_placeholder_and_one_in_a_config_map(tmp_path):
+    objects = workload(image="example.com/app:${TAG:=1}"), config_map(plugin="example.com/plugin:1")
+    result = build(tmp_path, *objects, mirrors={"example.com": "m.example"})
+    assert containers(result)[0]["image"] == "m.example/app:${TAG:=1}"
+    assert render.images(result) == ["m.example/app:1", "m.example/plugin:1"]
+
+
+def test_namespace_leaves_strangers_of_the_same_name(tmp_path):
+    subjects = [{"kind": "ServiceAccount", "name": "app", "namespace": each} for each in ("monitoring", "default")]
+    binding = {**thing("rbac.authorization.k8s.io/v1", "RoleBinding", "b", None), "subjects": subjects}
+    certificate = thing("cert-manager.io/v1", "Certificate", "c", None, {"dnsNames": ["app.dev", "app.system.svc"]})
+    result = build(
+        tmp_path,
+        binding,
+        certificate,
+        *(thing("v1", kind, "app", None) for kind in ("Service", "ServiceAccount")),
+        namespace="new",
+    )
+    assert [each["namespace"] for each in one(result, "RoleBinding")["subjects"]] == ["monitoring", "new"]
+    assert one(result, "Certificate")["spec"]["dnsNames"] == ["app.dev", "app.new.svc"]
+
+
+def test_an_inline_patch_reads_as_a_manifest_does(tmp_path):
+    config = "sources: [in.yaml]\npatches:\n- target: {}\n  patch:\n"
+    config += "    spec:\n      minReadySeconds: 010\n      replicas: ${N}\n"
+    write(tmp_path, {"render.yaml": config, "in.yaml": workload()})
+    assert render.build(project=tmp_path).to_yaml().endswith("  minReadySeconds: 8\n  replicas: ${N}\n")
 
 
 def test_which_image_of_the_bundle(tmp_path):

@@ -42,6 +42,9 @@ def main(argv: Sequence[str]) -> int:
         return _INTERRUPTED
     except BrokenPipeError:
         return _PIPE_CLOSED
+    except OSError as error:
+        terminal.say(f"error: {error}\n  fix: check the path and its permissions")
+        return 2
 
 
 def run(argv: Sequence[str] | None = None) -> NoReturn:

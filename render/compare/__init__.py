@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import zip_longest
@@ -13,7 +14,7 @@ from msgspec import Struct
 
 from render.compare.masks import Mask, masked, secret_fields
 from render.document import Document, Identity
-from render.fields import Map, clone, same
+from render.fields import Map, canonical, same
 from render.wiring import ignition
 from render.wiring.pods import templates
 from render.yamlio.scalars import plain
@@ -80,15 +81,17 @@ def _without_equals(
     """Objects with `generateName` share an identity; equal ones pair off first."""
     if len(olds) == len(news) == 1 and _same_text(olds[0], news[0]):
         return [], []
+    if not olds or not news:
+        return olds, news
     if masks:
         olds, news = ([masked(document, masks) for document in side] for side in (olds, news))
-    unmatched, news = [], list(news)
-    for old in olds:
-        if twin := next((new for new in news if same(old.data, new.data)), None):
-            news.remove(twin)
-        else:
-            unmatched.append(old)
-    return unmatched, news
+    if len(olds) == len(news) == 1:
+        return ([], []) if same(olds[0].data, news[0].data) else (olds, news)
+    waiting: dict[str, list[Document]] = defaultdict(list)
+    for new in news:
+        waiting[canonical(new.data)].append(new)
+    unmatched = [old for old in olds if not ((twins := waiting[canonical(old.data)]) and twins.pop())]
+    return unmatched, [new for twins in waiting.values() for new in twins]
 
 
 def _same_text(old: Document, new: Document) -> bool:
@@ -118,16 +121,18 @@ def _explain(identity: Identity, old: Document, new: Document) -> Iterator[Diffe
 
 
 def _comparable(document: Document) -> Map:
-    data: Map = plain(document.data)
-    for holder, key in list(secret_fields(data)) if document.kind == "Secret" else ():
+    copy = Document(plain(document.data), document.source)
+    for holder, key in list(secret_fields(copy)):
         holder[key] = _Secret(json.dumps(holder[key]))
-    return data
+    return copy.data
 
 
 def _shown(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _shown(item) for key, item in value.items()}
-    return HIDDEN if isinstance(value, _Secret) else clone(value)
+    if isinstance(value, list):
+        return [_shown(item) for item in value]
+    return HIDDEN if isinstance(value, _Secret) else value
 
 
 def _inline(value: Any) -> str:

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Any
 
-from render.fields import dig, same
+from render.fields import canonical, dig, same
 from render.yamlio.scalars import as_text
 
 _KEYS = {"volumeMounts": "mountPath", "volumeDevices": "devicePath"}
@@ -57,7 +57,7 @@ def _by_name(old: list[Any], new: list[Any], field: str) -> tuple[dict[str, Any]
 
 def _by_position(old: list[Any], new: list[Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Items pair up around the longest runs that are equal, so that one insertion is one difference."""
-    old_texts, new_texts = ([json.dumps(item, sort_keys=True) for item in items] for items in (old, new))
+    old_texts, new_texts = ([canonical(item) for item in items] for items in (old, new))
     left: dict[str, Any] = {}
     right: dict[str, Any] = {}
     used: Counter[int] = Counter()

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from render.document import Document
 from render.errors import RenderError
 from render.fields import Map, dig, mapping
+from render.kinds import is_built_in
 from render.wiring.pods import templates
 
 MASKED = "<masked>"
@@ -47,11 +48,10 @@ def masked(document: Document, masks: list[Mask], *, secrets: bool = False) -> D
     masks = [
         mask for mask in masks if mask.kind in ("", document.kind) and fnmatchcase(document.name, mask.name or "*")
     ]
-    secrets = secrets and document.kind == "Secret"
 
     def fields(document: Document) -> Iterator[Field]:
         if secrets:
-            yield from secret_fields(document.data)
+            yield from secret_fields(document)
         for mask in masks:
             # A path may start at the pod's spec, as those in a report do.
             pods = [
@@ -60,7 +60,7 @@ def masked(document: Document, masks: list[Mask], *, secrets: bool = False) -> D
             for root in (document.data, *pods):
                 yield from _find(root, mask.steps)
 
-    if not secrets and not any(fields(document)):
+    if not any(fields(document)):
         return document
     copy = Document(document.copy().data, document.source, ("",))  # Without its comments, which may quote a value.
     identity: Map = {key: copy.metadata[key] for key in ("name", "namespace") if key in copy.metadata}
@@ -71,7 +71,17 @@ def masked(document: Document, masks: list[Mask], *, secrets: bool = False) -> D
     return copy
 
 
-def secret_fields(secret: Map) -> Iterator[Field]:
+def secret_fields(document: Document) -> Iterator[Field]:
+    """The values of a Secret, or of the Secrets inside a custom resource such as an OpenShift Template."""
+    if document.kind == "Secret":
+        yield from _values_of(document.data)
+    elif not is_built_in(document.group) or document.kind == "Template":
+        for holder, key in _find(document.data, ["**", "kind"]):
+            if holder[key] == "Secret" and holder.keys() & {"data", "stringData"}:
+                yield from _values_of(holder)
+
+
+def _values_of(secret: Map) -> Iterator[Field]:
     for field in secret.keys() - _PUBLIC_SECRET_FIELDS:
         value = secret[field]
         yield from (

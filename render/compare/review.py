@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -62,12 +62,12 @@ def _findings(result: Result) -> Iterator[str]:
 
 
 @contextmanager
-def checkout(path: Path, revision: str) -> Iterator[Path]:
-    """Where `path` is in a temporary copy of the repository at `revision`. The work tree and index are left alone."""
+def checkout(folder: Path, revision: str) -> Iterator[Callable[[Path], Path]]:
+    """A way to find a file in a temporary copy of `revision`. The work tree and the index are left alone."""
     import tempfile
 
-    git = ("git", "-C", str(path.parent))
-    top = Path(programs.run(*git, "rev-parse", "--show-toplevel").rstrip("\n"))
+    git = ("git", "-C", str(folder))
+    top = Path(programs.run(*git, "rev-parse", "--show-toplevel").rstrip("\n")).resolve()
     try:
         tree = programs.run(*git, "rev-parse", "--verify", "--end-of-options", revision + "^{tree}").strip()
     except RenderError:
@@ -78,8 +78,13 @@ def checkout(path: Path, revision: str) -> Iterator[Path]:
         copy, index = Path(scratch, "tree"), f"{scratch}/index"
         programs.run("git", "-C", str(top), "read-tree", tree, GIT_INDEX_FILE=index)
         programs.run("git", "-C", str(top), "checkout-index", "--all", f"--prefix={copy}/", GIT_INDEX_FILE=index)
+
+        def then(path: Path) -> Path:
+            real = path.parent.resolve() / path.name
+            return copy / real.relative_to(top) if real.is_relative_to(top) else path
+
         try:
-            yield copy / path.parent.resolve().relative_to(top.resolve()) / path.name
+            yield then
         except RenderError as error:  # Name files as git does, not by the temporary folder.
             error.cause = error.cause.replace(f"{copy}/", f"{revision}:")
             error.at = error.at and error.at._replace(file=error.at.file.replace(f"{copy}/", f"{revision}:"))

@@ -15,7 +15,7 @@ from render.fields import string
 from render.files import shipped
 from render.providers import Context, Plan, Protect, Provider, Settings, clusterctl
 from render.wiring import Wiring
-from render.wiring.binds import SECURE_SWITCHES
+from render.wiring.binds import IMPLIED_SWITCHES
 
 _METRICS_PORT = 8080
 
@@ -57,7 +57,7 @@ def _protected(context: Context, values: Values, documents: list[Document], name
     pod.document.edit()
     manager.data["image"] = context.bundle.image("manager")
     # Releases with Cluster API's diagnostics flags have no other; the older ones have --metrics-bind-addr.
-    flag = next((f"--{key}" for key in SECURE_SWITCHES if key in manager.flags), "--metrics-bind-addr")
+    flag = next((f"--{key}" for key in IMPLIED_SWITCHES if key in manager.flags), "--metrics-bind-addr")
     entry = Protect(
         workload=pod.name,
         port=_METRICS_PORT,

@@ -100,7 +100,7 @@ def plan(context: Context, values: Values) -> Plan:
 
 
 def _numbers(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d{1,9}", version)[:2]]
+    return reference.version_numbers(version)[:2]
 
 
 def _release(context: Context, cluster: ClusterFile, version: str) -> Map:

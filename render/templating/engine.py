@@ -160,7 +160,7 @@ class Engine(SandboxedEnvironment):
             return obj  # So that `values.a.b | default(1)` works when `a` is missing too.
         if not isinstance(obj, dict):
             return super().getitem(obj, argument)
-        key = argument if argument in obj else text(argument)
+        key = argument if argument in obj or argument is None else text(argument)
         return obj[key] if key in obj else self.undefined(obj=obj, name=key)
 
     def _method(self, obj: Any, name: str) -> Any:

@@ -8,11 +8,11 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from jinja2 import Undefined, filters
+from jinja2 import Environment, Undefined, filters, pass_environment
 
 from render.errors import RenderError
 from render.limits import CHARACTERS_PER_NODE, MAX_BYTES, weigh
-from render.templating.pieces import Fragment, Indented, Output, Piece, YamlText, check_size, flatten
+from render.templating.pieces import Fragment, Indented, Output, Piece, YamlText, check_size, flatten, null_in_text
 from render.yamlio.scalars import as_text, plain
 from render.yamlio.split import load_all
 from render.yamlio.writer import dump
@@ -37,6 +37,8 @@ def size_of(value: Any) -> int:
 def _copy(value: Any) -> Any:
     if isinstance(value, str | int | float) or value is None:
         return value
+    if type(value) is Undefined:  # What `a if b` gives without an `else`.
+        return ""
     if isinstance(value, Undefined):
         value._fail_with_undefined_error()
     if isinstance(value, dict):
@@ -47,7 +49,9 @@ def _copy(value: Any) -> Any:
 
 
 def text(value: Any) -> str:
-    return as_text(data(value))
+    if value is None:
+        raise null_in_text()
+    return str(value) if isinstance(value, Fragment) else as_text(data(value))
 
 
 def b64encode(value: Any) -> str:
@@ -108,7 +112,7 @@ def indent(value: Any, width: int | str = 4, first: bool = False, blank: bool = 
     pad = " " * width
     pieces: list[Piece] = [(True, pad, "", 0)] if first else []
     if not isinstance(value, Fragment):
-        pieces.append((False, Indented(text(value), width), "", 0))
+        pieces.append((False, Indented(_as_lines(value), width), "", 0))
     else:
         for literal, content, file, line in flatten([value]):
             if literal:
@@ -121,6 +125,11 @@ def indent(value: Any, width: int | str = 4, first: bool = False, blank: bool = 
     return Fragment.of(pieces, filters.do_indent(text(value), width, first, blank))
 
 
+def _as_lines(value: Any) -> str:
+    """YAML text ends in a line break, which the template's own line supplies too."""
+    return YamlText(value.removesuffix("\n")) if isinstance(value, YamlText) else text(value)
+
+
 def nindent(value: Any, width: int) -> str:
     indented = indent(value, width, first=True)
     return Fragment.of([(True, "\n", "", 0), indented], "\n" + indented)
@@ -129,7 +138,7 @@ def nindent(value: Any, width: int) -> str:
 def trim(value: Any, chars: str | None = None) -> str:
     """Jinja's `trim`, but a macro's output stays YAML."""
     if not isinstance(value, Fragment):
-        return text(value).strip(chars)
+        return YamlText(value.strip(chars)) if isinstance(value, YamlText) else text(value).strip(chars)
     pieces = flatten([value])
     for end, strip in ((0, str.lstrip), (-1, str.rstrip)):
         while pieces and isinstance(pieces[end][1], str):
@@ -143,8 +152,10 @@ def trim(value: Any, chars: str | None = None) -> str:
     return Fragment.of(pieces, value.strip(chars))
 
 
-def join(values: Any, separator: str = "", attribute: str | None = None) -> str:
-    return separator.join(text(item[attribute] if attribute else item) for item in values)
+@pass_environment
+def join(environment: Environment, values: Any, d: str = "", attribute: str | int | None = None) -> str:
+    """Jinja's `join`, with each item written as it would be by itself."""
+    return text(d).join(map(text, map(filters.make_attrgetter(environment, attribute), values)))
 
 
 FILTERS: dict[str, Callable[..., Any]] = {

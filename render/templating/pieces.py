@@ -68,8 +68,20 @@ def check_size(size: int) -> None:
         raise RenderError(f"the output passes the limit of {MAX_BYTES >> 20} MiB", "make the template write less")
 
 
+def null_in_text() -> RenderError:
+    return RenderError(
+        "a null value is used as text", "set the value, or give a fallback with `| default('...', true)`"
+    )
+
+
 def _readable(value: Any) -> str:
     return value.lines() if isinstance(value, Indented) else as_text(value)
+
+
+def _slot_indentation(text: str) -> dict[str, int]:
+    """For each slot's number, the indentation of the line that holds it."""
+    lines = (line for line in text.split("\n") if SLOT in line)
+    return {number: len(line) - len(line.lstrip(" ")) for line in lines for number in _SLOTS.findall(line)}
 
 
 class Output:
@@ -90,8 +102,7 @@ class Output:
             piece = self._piece(parts[index])
             value = piece[1]
             if value is None:
-                fix = "set the value, or give a fallback with `| default('...', true)`"
-                raise RenderError("a null value is used as part of a string", fix, Position(*piece[2:]))
+                raise null_in_text().located(Position(*piece[2:]))
             if isinstance(value, Indented) and style in ("|", ">"):
                 parts[index] = value.lines(self._margin(scalar, parts[index]))
             elif type(value) is not str:
@@ -120,13 +131,11 @@ class Output:
 
     def _margin(self, scalar: str, number: str) -> int:
         """The indentation that YAML took off the block scalar which holds this slot."""
-        slot = f"{SLOT}{number}{SLOT}"
+        return self._indentation[number] - _slot_indentation(scalar)[number]
 
-        def indentation(text: str) -> int:
-            line = text[text.rfind("\n", 0, end := text.index(slot)) + 1 : end]
-            return len(line) - len(line.lstrip(" "))
-
-        return indentation(self.text) - indentation(scalar)
+    @cached_property
+    def _indentation(self) -> dict[str, int]:
+        return _slot_indentation(self.text)
 
     def position(self, line: int) -> Position:
         return self._origins[min(line, len(self._origins)) - 1]

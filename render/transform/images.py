@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import Any
 
@@ -22,9 +22,8 @@ from render.wiring.pods import templates
 Replace = Callable[[str], str]
 
 _WORD = re.compile(r"""[^\s,="';]+""")
-_NAMES_IMAGE = re.compile(
-    r"(^|-)(images?|img)(-(name|ref|uri|url))?$|^related-image-|^image-(?!pull|regis|repo|tag|prefix)"
-)
+_NAMES_IMAGE = re.compile(r"(^|-)(images?|img)(-(name|ref|uri|url))?$|^related-image-")
+_PLACEHOLDER_TAG = re.compile(r"[:@]\$\{.*")
 
 
 def visit(document: Document, replace: Replace, known: Callable[[Reference], bool] = lambda image: False) -> None:
@@ -37,6 +36,11 @@ def visit(document: Document, replace: Replace, known: Callable[[Reference], boo
             document.edit()
             if document.kind == "MachineConfig":
                 ignition.store(mapping(document.data, *path), template)
+    settings = mapping(document.data, "data") if document.kind == "ConfigMap" else {}
+    for key in settings:  # A value that is one full reference and nothing else.
+        image = reference.parse(string(settings, key))
+        if image and image.registry and image.version and _set(settings, key, replace):
+            document.edit()
     custom = not found and not is_built_in(document.group)
     if custom and _visit_custom(document.data.get("spec"), replace, known):
         document.edit()
@@ -110,8 +114,13 @@ def in_use(documents: list[Document]) -> list[str]:
     return sorted(found)
 
 
-def pin(documents: list[Document], bundle: Bundle, overrides: dict[str, str]) -> None:
-    """Replace each image by the bundle's image of the same repository, or by the one that `overrides` names."""
+def pin(
+    documents: list[Document], bundle: Bundle, overrides: dict[str, str], chosen_by_hand: Collection[Document]
+) -> None:
+    """Replace each image by the bundle's image of the same repository, or by the one that `overrides` names.
+
+    Only `overrides` reach the documents that are `chosen_by_hand`.
+    """
     by_repository: dict[str, set[str]] = defaultdict(set)
     for text in bundle.images.values():
         if image := reference.parse(text):
@@ -119,12 +128,14 @@ def pin(documents: list[Document], bundle: Bundle, overrides: dict[str, str]) ->
     chosen = {_repository(name): key for name, key in overrides.items()}
     unused = set(chosen)
 
-    def replace(text: str) -> str:
-        if not (image := reference.parse(text)):
+    def replace(by_hand: bool, text: str) -> str:
+        if not (image := _parse(text)):
             return text
         if image.repository in chosen:
             unused.discard(image.repository)
             return bundle.image(chosen[image.repository])
+        if by_hand:
+            return text
         candidates = by_repository.get(image.repository, set())
         if len(candidates) > 1 and text not in candidates:
             fix = f"say which with `images: {{{image.repository}: NAME}}`"
@@ -137,13 +148,22 @@ def pin(documents: list[Document], bundle: Bundle, overrides: dict[str, str]) ->
 
     for document in documents:
         try:
-            visit(document, replace, lambda image: image.repository in by_repository or image.repository in chosen)
+            visit(
+                document,
+                partial(replace, document in chosen_by_hand),
+                lambda image: image.repository in by_repository or image.repository in chosen,
+            )
         except RenderError as error:
             raise error.located(document.position(), str(document)) from None
     for name in unused:
         raise RenderError(
             f"`images` names {name}, which nothing uses", suggest(name, map(_repository, in_use(documents)))
         )
+
+
+def _parse(text: str) -> Reference | None:
+    """A reference, whose version may be a placeholder."""
+    return reference.parse(text) or reference.parse(_PLACEHOLDER_TAG.sub("", text))
 
 
 def _repository(text: str) -> str:
@@ -171,17 +191,18 @@ class Mirrors:
         return image.repository.removesuffix("/x/x") if image else prefix
 
     def __call__(self, text: str) -> str:
-        image = reference.parse(text)
-        if not image or not self._prefixes or text in self._results:
+        if not self._prefixes or text in self._results:
             return text
-        name = image.repository
-        parts = name.split("/")
+        image = _parse(text)
+        name = image.repository if image else ""
+        parts = name.split("/") if image else []
+        version = text[len(image.registry) + bool(image.registry) + len(image.path) :] if image else ""
         for prefix in ("/".join(parts[:length]) for length in range(len(parts), 0, -1)):
             if prefix not in self._prefixes and any(prefix == self._normalise(new) for new in self._prefixes.values()):
                 return text  # Already on a mirror.
             if prefix in self._prefixes:
                 self._unused.pop(prefix, None)
-                self._results.add(mirrored := self._prefixes[prefix] + name[len(prefix) :] + image.version)
+                self._results.add(mirrored := self._prefixes[prefix] + name[len(prefix) :] + version)
                 return mirrored
         self._left.add(text)
         return text

@@ -72,7 +72,8 @@ def _must_stay(document: Document) -> bool:
 def _follow(document: Document, namespace: str, moved: Moved, left: set[str]) -> None:
     def came_from(kind: str, name: str, old: str) -> bool:
         olds = moved.get((kind, name), ())
-        return bool(olds) and (old in olds or "" in olds or not old)
+        # An object that had no namespace is referred to as in `default`, or in Kubebuilder's `system`.
+        return bool(olds) and (old in olds or not old or ("" in olds and old in ("default", "system")))
 
     def rename(text: str) -> str:
         if (found := _SERVICE_NAME.fullmatch(text)) and came_from("Service", found[2], found[3]):

@@ -11,7 +11,7 @@ from msgspec import field
 
 from render.document import Document
 from render.errors import Position, RenderError, suggest
-from render.fields import Map, clone, describe, dig, same, string
+from render.fields import Map, clone, describe, dig, ensure_map, same, string
 from render.schema import table
 from render.settings import Settings
 from render.transform.merge import is_deletion, json_merge, strategic_merge
@@ -54,8 +54,12 @@ def apply(documents: list[Document], patches: Iterable[Patch], *, must_match: bo
     for patch in patches:
         try:
             aim = patch.settings.target or _own_aim(patch.body)
-            literal = re.fullmatch(r"[\w:-]+", aim.name)
-            found = [each for each in _select(by_name[aim.name] if literal else documents, aim) if each not in deleted]
+            literal = re.fullmatch(r"(?:[\w:-]|\\\.)+", aim.name)
+            found = [
+                each
+                for each in _select(by_name[aim.name.replace("\\", "")] if literal else documents, aim)
+                if each not in deleted
+            ]
             if not found and must_match:
                 names = {each.name for each in documents if aim.kind in ("", each.kind)}
                 fix = "check its `target`" if aim.name in names or not aim.name else suggest(aim.name, names)
@@ -165,6 +169,19 @@ def _patched(document: Document, patch: Patch) -> Map:
     return dict(result)
 
 
+def _as_kustomize_reads(data: Map, operation: Map) -> None:
+    """Make the three allowances that kustomize makes beyond RFC 6902."""
+    from jsonpointer import resolve_pointer
+
+    parent, _, last = string(operation, "path").rpartition("/")
+    if parent == "/metadata/annotations":
+        ensure_map(data, "metadata", "annotations")
+    if re.fullmatch("-[0-9]+", last):
+        operation["path"] = f"{parent}/{len(resolve_pointer(data, parent)) + int(last) + (operation['op'] == 'add')}"
+    elif operation["op"] == "replace" and not re.fullmatch("[0-9]+|-", last):
+        operation["op"] = "add"
+
+
 def _json_patch(document: Document, operations: list[Any]) -> Any:
     import jsonpatch
     from jsonpointer import JsonPointerException
@@ -172,9 +189,8 @@ def _json_patch(document: Document, operations: list[Any]) -> Any:
     data = clone(document.data)
     for number, operation in enumerate(clone(operations), 1):
         verb, path = string(operation, "op"), string(operation, "path")
-        if verb == "replace" and not re.search(r"/([0-9]+|-)$", path):
-            operation["op"] = "add"  # kustomize lets `replace` set a key that is not there yet.
         try:
+            _as_kustomize_reads(data, operation)
             data = jsonpatch.apply_patch(data, [operation], in_place=True)
         except jsonpatch.JsonPatchTestFailed:
             cause, fix = "fails", "update the patch to the object as it is now"

@@ -20,16 +20,21 @@ class Styled(str):
     quote = ""
 
 
-class SpelledInt(int):
-    """A number in a settings file that remembers how it was typed, so `007` in a tag stays `007`."""
+class Spelled:
+    """A number in a settings file that remembers how it was typed, so `007` or `1.30` in a tag stays as it is."""
 
     spelling = ""
 
+    def __str__(self) -> str:
+        return self.spelling
 
-class SpelledFloat(float):
-    """Likewise for `1.30`."""
 
-    spelling = ""
+class SpelledInt(Spelled, int):
+    pass
+
+
+class SpelledFloat(Spelled, float):
+    pass
 
 
 def _words(meaning: Any, *words: str) -> dict[str, Any]:
@@ -83,7 +88,7 @@ def as_text(value: Any) -> str:
     """A value as it reads inside a longer string."""
     if isinstance(value, str):
         return value
-    if isinstance(value, SpelledInt | SpelledFloat):
+    if isinstance(value, Spelled):
         return value.spelling
     return json.dumps(plain(value), ensure_ascii=False)
 

@@ -15,7 +15,11 @@ spec:
 apiVersion: v1
 kind: Service
 metadata: {name: app, namespace: default, labels: {app: app}}
-spec: {selector: {app: app}, ports: [{name: https, port: 443, targetPort: 8443}]}
+spec:
+  selector: {app: app}
+  ports:
+  - {name: https, port: 443, targetPort: 8443}
+  - {name: stray, port: 9999}  # warning: monitor-miswired is scraped on port 9999
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
@@ -24,6 +28,8 @@ spec:
   selector: {matchExpressions: [{key: app, operator: In, values: [app]}]}
   endpoints:
   - {port: https, scheme: https, bearerTokenFile: /token, tlsConfig: {insecureSkipVerify: true}}
+  - {port: https, scheme: "${SCHEME:=https}", bearerTokenFile: /token, tlsConfig: {insecureSkipVerify: true}}
+  - {port: stray}
   - {port: https}  # error: monitor-miswired plain HTTP
   - {port: https, scheme: https}  # error: monitor-miswired no credentials
   - {port: https, scheme: https, bearerTokenFile: /token}  # error: monitor-miswired self-signed

@@ -20,3 +20,7 @@ spec: {ports: [{name: longer-than-fifteen-is-fine-here, port: 1}]}
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: "system:Any_Name"}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {}}  # error: name-invalid no name
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a/b: c}}  # error: name-invalid
+---
+{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{port: 1}, {port: 2}]}}  # error: name-invalid has no name

@@ -58,3 +58,11 @@ metadata: {name: same-nodes}
 spec:
   hostNetwork: true
   containers: [{name: a, args: ["--listen=127.0.0.1:9100"]}]  # error: port-clash DaemonSet first
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: one-may-be-a-client}
+spec:
+  containers:
+  - {name: server, args: [--port=6379]}
+  - {name: client, args: [--host=127.0.0.1, --port=6379]}  # warning: port-clash

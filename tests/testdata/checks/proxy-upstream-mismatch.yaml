@@ -35,3 +35,11 @@ spec:
   containers:
   - {name: app, ports: [{name: metrics, containerPort: 9090}]}
   - {name: kube-rbac-proxy, args: ["--secure-listen-address=:8443", "--upstream=http://127.0.0.1:8080/"]}  # warning: proxy-upstream-mismatch cannot tell
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: app-serves-tls}
+spec:
+  containers:
+  - {name: app, args: ["--diagnostics-address=127.0.0.1:8080"]}
+  - {name: kube-rbac-proxy, args: ["--secure-listen-address=:8443", "--upstream=http://127.0.0.1:8080/"]}  # error: proxy-upstream-mismatch HTTPS

@@ -16,6 +16,9 @@ spec:
       - name: app
         env: [{name: DEBUG, value: no}]  # error: schema is a boolean, not a string
         resources: {limits: {cpu: 0.5, memory: 1Gi}}
+      - name: other
+        resources: {limits: {memory: 1GB}}  # error: schema not a quantity
+        volumeMounts: [{name: absent, mountPath: /a}]  # error: schema not among its volumes
 ---
 apiVersion: policy/v1beta1  # warning: schema has no PodDisruptionBudget
 kind: PodDisruptionBudget
