@@ -26,4 +26,5 @@ bench: .venv/installed
 .venv/installed: pyproject.toml
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/pip install --quiet --editable '.[dev]' >&2
+	@$(BIN)/python -m compileall -q render
 	@touch $@

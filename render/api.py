@@ -11,6 +11,7 @@ from render import inputs
 from render.errors import RenderError
 from render.files import PathLike
 from render.inputs import Manifests
+from render.memory import seldom_collected
 
 if TYPE_CHECKING:
     from render.compare import Difference
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 Names = str | Iterable[str]
 
 
+@seldom_collected()
 def build(
     target: str | None = None,
     *,
@@ -46,6 +48,7 @@ def build(
     return _runner(offline).build(targets)
 
 
+@seldom_collected()
 def write(
     output: PathLike,
     targets: Names = (),
@@ -65,6 +68,7 @@ def write(
     return _runner(offline, jobs).write(chosen, Path(output), all_names)
 
 
+@seldom_collected()
 def test(
     targets: Names = (), *, project: PathLike | None = None, update: bool = False, offline: bool = False, jobs: int = 1
 ) -> list[Outcome]:
@@ -75,6 +79,7 @@ def test(
     return _runner(offline, jobs).test(loaded, loaded.select(_names(targets), Overrides()), update)
 
 
+@seldom_collected()
 def review(
     base: str, targets: Names = (), *, project: PathLike | None = None, offline: bool = False, jobs: int = 1
 ) -> list[Review]:
@@ -84,6 +89,7 @@ def review(
     return _runner(offline, jobs).review(Project(project), _names(targets), Overrides(), base)
 
 
+@seldom_collected()
 def inject(
     manifests: Manifests,
     protect: str | Mapping[str, Any] | Protect | Sequence[str | Mapping[str, Any] | Protect] = (),
@@ -107,6 +113,7 @@ def inject(
     return injection.inject(manifests, request).raise_on_errors()
 
 
+@seldom_collected()
 def check(manifests: Manifests, *, waive: Names = ()) -> list[Finding]:
     """Every finding, errors and warnings alike."""
     from render import checks
@@ -122,6 +129,7 @@ def check(manifests: Manifests, *, waive: Names = ()) -> list[Finding]:
     return findings
 
 
+@seldom_collected()
 def matrix(manifests: Manifests, *, all_ports: bool = False) -> list[Row]:
     """The ports that nodes must accept. `all_ports` adds those on the pod network."""
     from render import ports
@@ -131,6 +139,7 @@ def matrix(manifests: Manifests, *, all_ports: bool = False) -> list[Row]:
     return ports.matrix(Wiring(with_defaults(inputs.read(manifests))), all_ports)
 
 
+@seldom_collected()
 def diff(before: Manifests, after: Manifests, *, mask: Names = ()) -> list[Difference]:
     """What changed, by object and field. Empty if nothing did."""
     from render.compare import compare, masks
@@ -138,6 +147,7 @@ def diff(before: Manifests, after: Manifests, *, mask: Names = ()) -> list[Diffe
     return compare(inputs.read(before), inputs.read(after), masks.parse(_names(mask)))
 
 
+@seldom_collected()
 def images(manifests: Manifests) -> list[str]:
     """The images in use, sorted, each once."""
     from render.transform.images import in_use

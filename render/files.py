@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
+from io import IncrementalNewlineDecoder
 from json import detect_encoding
 from pathlib import Path
 from typing import IO
@@ -34,7 +35,7 @@ def decode(data: bytes, name: str) -> str:
     if len(data) > MAX_BYTES:
         raise RenderError(f"is larger than the limit of {MAX_BYTES >> 20} MiB", "split it", Position(name))
     try:
-        return data.decode(detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
+        return IncrementalNewlineDecoder(None, translate=True).decode(data.decode(detect_encoding(data)), final=True)
     except UnicodeDecodeError as error:
         at = Position(name, data.count(b"\n", 0, error.start) + 1)
         raise RenderError(f"is not valid {error.encoding.upper()}", "save the file as UTF-8", at) from None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from functools import cache, partial
 from pathlib import Path
@@ -21,6 +22,8 @@ from render.result import Result
 from render.yamlio.source import Source
 from render.yamlio.split import load_all
 from render.yamlio.writer import dump
+
+_RESOURCE_LIST = re.compile(r"""kind["']?\s*:\s*["']?ResourceList""")
 
 
 class InjectSettings(settings.Settings):
@@ -152,7 +155,7 @@ def _introduced(after: list[Finding], before: list[Finding]) -> list[Finding]:
 def _resource_list(item: inputs.Manifest) -> tuple[Map, Source] | None:
     if isinstance(item, dict):
         found = [(item, Source("", "<objects>"))]
-    elif isinstance(item, inputs.Text) and any(f"{before}ResourceList" in item.text for before in ("kind: ", '"', "'")):
+    elif isinstance(item, inputs.Text) and "ResourceList" in item.text and _RESOURCE_LIST.search(item.text):
         found = list(load_all(item.text, item.name))
     else:
         return None

@@ -39,10 +39,13 @@ def with_defaults(documents: list[Document]) -> list[Document]:
             return {key: filled(value) for key, value in node.items()}
         return [filled(item) for item in node] if isinstance(node, list) else assume_defaults(node)
 
-    sources = {source for source in {each.source for each in documents} if "${" in source.text or not source.text}
+    sources = {
+        source
+        for source in {each.source for each in documents if not each.deferred}
+        if "${" in source.text or not source.text
+    }
     return [
-        Document(filled(each.data), each.source, each.path) if each.source in sources and not each.deferred else each
-        for each in documents
+        Document(filled(each.data), each.source, each.path) if each.source in sources else each for each in documents
     ]
 
 

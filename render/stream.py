@@ -18,8 +18,9 @@ from render.yamlio.split import json_values, split
 
 _FIELD_END = re.compile(r"\n[^ \n#]")
 _STARTS_DOCUMENT = re.compile(r"^---", re.MULTILINE)
-_NEEDS_READING = (" " * MAX_DEPTH, "- - - ", ": &", "- &")  # Signs of deep nesting or anchors, which have limits.
-_MOST_BRACKETS = 5000  # libyaml takes quadratic time over nested ones, and only the reader stops it early.
+_ANCHOR = re.compile(r"&(?<=[-:\[,] &)")
+_NESTED_DASHES = re.compile(r"-(?: -){8}")
+_MOST_BRACKETS = 5000
 
 
 def parse(text: str, file: str, slots: Slots | None = None, *, skip_others: bool = False) -> list[Document]:
@@ -86,7 +87,7 @@ def _defer(source: Source) -> Document | None:
     if "kind: CustomResourceDefinition\n" not in source.text:
         return None
     text, header = "\n" + source.text, ""
-    if text.count("[") + text.count("{") > _MOST_BRACKETS or any(each in text for each in _NEEDS_READING):
+    if _may_pass_a_limit(text):
         return None
     for key in ("\napiVersion:", "\nkind:", "\nmetadata:"):
         if (start := text.rfind(key)) < 0:
@@ -99,6 +100,13 @@ def _defer(source: Source) -> Document | None:
         document.deferred = True
         return document if document.kind == "CustomResourceDefinition" and document.api_version else None
     return None
+
+
+def _may_pass_a_limit(text: str) -> bool:
+    """Quick signs of aliases or deep nesting. Only the reader enforces their limits."""
+    if text.count("[") + text.count("{") > _MOST_BRACKETS or " " * MAX_DEPTH in text:
+        return True
+    return bool(("&" in text and _ANCHOR.search(text)) or _NESTED_DASHES.search(text))
 
 
 def in_apply_order(documents: Iterable[Document]) -> list[Document]:

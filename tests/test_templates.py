@@ -124,6 +124,10 @@ def test_null_is_not_text(build, body):
         build(f"a: {body}")
 
 
+def test_a_file_is_a_value(build):
+    assert build("a: {{ file('_d.json') }}", {"templates/_d.json": HOSTILE}) == {"a": HOSTILE}
+
+
 def test_items_and_keys_are_the_users_data(build):
     body = "a: {{ values.items }}\nb: {{ values.keys | default('none') }}\nc: {{ values.items() | length }}"
     assert build(body, items=[1]) == {"a": [1], "b": "none", "c": 1}
@@ -163,6 +167,8 @@ def test_findings_point_at_the_line_that_wrote_the_field(tmp_path):
         "{{ range }}",
         "{% include '../../outside.txt' %}",
         "{% include values.outside %}",
+        "{{ file(values.outside) }}",
+        "{{ file.__closure__ }}",
         "{% include 'link.txt' %}",
         "{% import '../../outside.txt' as m %}",
     ],

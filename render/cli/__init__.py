@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from render.errors import RenderError
+from render.memory import seldom_collected
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
@@ -47,8 +47,8 @@ def main(argv: Sequence[str]) -> int:
         return 2
 
 
+@seldom_collected()
 def run(argv: Sequence[str] | None = None) -> NoReturn:
-    gc.set_threshold(200_000, 50)  # A run, and its imports above all, make many objects and little garbage.
     status = main(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):

@@ -57,10 +57,9 @@ def protect(
     for move in moves:
         with _blaming(move):
             rebind.rebind(move)
-            move.pod.refresh()
             sidecar.place(move)
             probes.follow(move)
-            move.pod.refresh()
+            move.pod.refresh(move.sidecar)
     for move in moves:  # Only now, since one Service or policy may stand for several of the workloads.
         with _blaming(move):
             services.follow(move)

@@ -41,6 +41,7 @@ def rebind(move: Move) -> None:
                 raise _unknown_bind(move, binds)
             _rewrite(move, app, binds)
     _undeclare(move)
+    move.pod.refresh(app.data if app else {})
 
 
 def _binds(move: Move, app: Container) -> list[Bind]:
@@ -114,7 +115,7 @@ def _apply_bind_args(move: Move, own_tls: str) -> None:
     for name, value in (*given, *plain_switches(move, app, own_tls)):
         if set_option(app.data, name, value):
             move.edit(f"{app.name}: set {name}" + ("" if value is None else f"={value}"))
-    move.pod.refresh()
+    move.pod.refresh(app.data)
     for listener in move.pod.listeners:
         if listener.container.is_proxy or listener.protocol != "TCP":
             continue

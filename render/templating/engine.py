@@ -96,7 +96,8 @@ class Engine(SandboxedEnvironment):
 
     def output(self, path: Path, variables: Map) -> Output:
         self._steps, self._written, self._templates = 0, 0, {}
-        self._variables = {**self.globals, **variables}  # As globals, so that imported macros see them too.
+        # As globals, so that imported macros see them too.
+        self._variables = {**self.globals, "file": lambda name: read_text(self.join_path(name, str(path))), **variables}
         try:
             template = self._load(str(path))
             return Output(flatten(template.root_render_func(template.new_context())))

@@ -133,12 +133,14 @@ class Pod:
         self.host_network = assume_defaults(self.spec.get("hostNetwork")) is True
         self.account = string(self.spec, "serviceAccountName") or string(self.spec, "serviceAccount") or "default"
         self._config_maps = config_maps
+        self.containers: list[Container] = []
         self.refresh()
 
-    def refresh(self) -> None:
-        """Read the containers again, after an edit."""
+    def refresh(self, *edited: Map) -> None:
+        """Read new containers, and those whose options were edited, and find the listeners again."""
+        known = {id(each.data): each for each in self.containers if not any(each.data is data for data in edited)}
         self.containers = [
-            _container(data, ("spec", field, index), self._config_maps)
+            known.get(id(data)) or _container(data, ("spec", field, index), self._config_maps)
             for field in ("containers", "initContainers")
             for index, data in numbered(self.spec, field)
             if field == "containers" or data.get("restartPolicy") == "Always"
