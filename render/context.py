@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,10 +12,11 @@ from render.bundle import Bundle
 from render.document import Document
 from render.download import Downloader, is_url, shown
 from render.errors import RenderError
-from render.fields import Map, clone
+from render.fields import Map
 from render.files import read_text
 from render.folders import OUTPUT_INDEX
-from render.transform.images import Mirrors
+from render.templating.variables import standard
+from render.transform.mirrors import Mirrors
 from render.values import Values
 
 if TYPE_CHECKING:
@@ -31,8 +31,8 @@ class Context:
         self.folder = target.folder
         self.namespace = target.settings.namespace
         self.values = Values(target.layers)
-        self.mirror = Mirrors(target.settings.mirrors)
-        """Call it with an image that the pipeline would not find by itself."""
+        with target.blaming("mirrors"):
+            self.mirror = Mirrors(target.settings.mirrors)
         self.downloader = downloader
         self.bundle_path = target.bundle or default_bundle
         self._target = target
@@ -46,12 +46,8 @@ class Context:
         try:
             return bundles.load(self.bundle_path, kube_version)
         except RenderError as error:
-            at = (
-                self.values.position(("kubeVersion",))
-                if "kubeVersion" in error.cause
-                else self._target.position("bundle")
-            )
-            raise error.located(at) from None
+            version_at = self.values.position(("kubeVersion",)) if "kubeVersion" in error.cause else None
+            raise error.located(version_at or self._target.position("bundle")) from None
 
     def read(self, key: str, fallback: str = "", sha256: str = "") -> tuple[str, str]:
         """The text and name of the file or URL in `values.KEY`; without that value, of the bundle's `fallback`."""
@@ -67,14 +63,8 @@ class Context:
             path = (self.values.folder(key) if given else self.bundle.folder) / location
             return read_text(path), str(path)
         except RenderError as error:
-            if location and not given:
-                error.fix += (
-                    ""
-                    if not key
-                    else f": --set {key}=FILE"
-                    if error.fix.endswith("local copy")
-                    else f", or give --set {key}=FILE"
-                )
+            if key and location and not given:
+                error.fix += f" (--set {key}=FILE)"
             raise error.located(self.values.position((key,))) from None
 
     def render(self, template: Path, *, root: Path | None = None, **variables: Any) -> list[Document]:
@@ -92,47 +82,8 @@ class Context:
 
     @cached_property
     def _variables(self) -> Map:
-        target = _TargetName(self.name)
-        target.name, target.namespace = self.name, self.namespace
-        images = _Images(self.bundle)
-        bundle = {"name": self.bundle.name, "version": self.bundle.version, "images": images}
-        return {"values": clone(self.values.data), "images": images, "bundle": bundle, "target": target}
+        return standard(self.values.data, self.bundle, self.name, self.namespace)
 
     def generated(self, folder: Path) -> bool:
         """Whether a folder holds this tool's own output, which must not be read back as a source."""
         return (folder / OUTPUT_INDEX).exists() or folder == self._target.golden_root
-
-
-class _TargetName(str):
-    """`{{ target }}` and `{{ target.name }}` both work."""
-
-    name = namespace = ""
-
-
-class _Images(dict[str, str]):
-    """The bundle's images. One that is only a placeholder fails when it is used, and not before."""
-
-    def __init__(self, bundle: Bundle) -> None:
-        super().__init__(bundle.images)
-        self._bundle = bundle
-
-    def _key(self, name: object) -> str:
-        return str(name) if name in self._bundle.images else str(name).replace("_", "-")
-
-    def __contains__(self, name: object) -> bool:
-        return self._key(name) in self._bundle.images
-
-    def __getitem__(self, name: str) -> str:
-        return self._bundle.image(self._key(name))
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return self._bundle.image(self._key(name)) if name in self else default
-
-    def items(self) -> Iterator[tuple[str, str]]:  # type: ignore[override]
-        return ((name, self[name]) for name in self)
-
-    def values(self) -> Iterator[str]:  # type: ignore[override]
-        return (self[name] for name in self)
-
-    def explain_missing(self, name: str) -> RenderError:
-        return self._bundle.missing(name)

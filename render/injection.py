@@ -3,27 +3,24 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import Counter
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec import field, to_builtins
 
-from render import bundle, checks, inputs, settings, stream
+from render import bundle, checks, inputs, krm, settings, stream
 from render.document import Document
 from render.errors import RenderError
-from render.fields import FieldPath, Map, clone, dig, mapping, sequence, string
+from render.fields import FieldPath, Map, dig, sequence, string
 from render.files import PathLike, read_text
 from render.findings import Finding
 from render.protect import Entry, Protect, accept_open_ports, protect
 from render.result import Result
+from render.transform.mirrors import Mirrors
 from render.yamlio.source import Source
 from render.yamlio.split import load_all
-from render.yamlio.writer import dump
-
-_RESOURCE_LIST = re.compile(r"""kind["']?\s*:\s*["']?ResourceList""")
 
 
 class InjectSettings(settings.Settings):
@@ -91,99 +88,47 @@ def _request(data: Any, locate: settings.Locate, folder: Path) -> Request:
 
 def inject(manifests: inputs.Manifests, request: Request) -> Result:
     """The manifests with their proxies, and the findings that the input did not already have."""
-    items = list(inputs.each(manifests))
-    if len(items) == 1 and isinstance(items[0], str | Path) and not os.path.isdir(items[0]):
-        items = [inputs.Text(read_text(items[0]), str(items[0]))]
-    resource_list = _resource_list(items[0]) if len(items) == 1 else None
+    documents, resource_list = _read(manifests)
     if resource_list:
-        data, source = resource_list
-        documents = list(stream.objects(data.get("items"), source, ("items",)))
-        spec = dig(data, "functionConfig", "spec")
-        request = request.over(_request(spec, settings.within(source.position, "functionConfig", "spec"), Path()))
-    else:
-        documents = inputs.read(items)
+        locate = settings.within(resource_list.source.position, "functionConfig", "spec")
+        request = request.over(_request(dig(resource_list.data, "functionConfig", "spec"), locate, Path()))
     if not request.entries:
-        raise RenderError(
-            "nothing says which port to protect",
-            "give --protect [KIND/]NAME[:PORT], --config FILE, or a functionConfig with spec.protect",
-        )
+        fix = "give --protect [KIND/]NAME[:PORT], --config FILE, or a functionConfig with spec.protect"
+        raise RenderError("nothing says which port to protect", fix)
 
     before = [document.copy() for document in documents]
-    release = cache(partial(bundle.load, request.bundle))
-    if request.bundle:
-        release()
-    protected = protect(documents, request.final_entries(), release, request.namespace)
-    notes = protected.notes
+    release, mirrors = bundle.load(request.bundle), Mirrors(request.mirrors or {})
+    protected = protect(documents, request.final_entries(), lambda: release, request.namespace)
     if request.mirrors:
-        from render.transform.images import Mirrors
-
-        mirrors = Mirrors(request.mirrors)
-        mirrors.apply(protected.documents, set(release().images.values()))
-        notes = notes + mirrors.notes()
+        mirrors.apply(protected.documents, release)
 
     waivers = [checks.Waiver(text) for text in request.waive]
     check = partial(checks.run, waivers=waivers, namespace=protected.namespace, report_unused=False)
-    findings = accept_open_ports(check(protected.documents), protected)
-    findings = findings and _introduced(findings, check(before))
-    write = (
-        partial(_as_resource_list, resource_list[0], findings)
-        if resource_list
-        else partial(stream.to_yaml, keep_layout=True)
-    )
-    return Result(protected.documents, findings, protected.changes, notes, write=write)
+    if findings := accept_open_ports(check(protected.documents), protected):
+        findings = _introduced(findings, check(before))
+    write = partial(resource_list.answer, findings) if resource_list else partial(stream.to_yaml, keep_layout=True)
+    return Result(protected.documents, findings, protected.changes, protected.notes + mirrors.notes(), write=write)
+
+
+def _read(manifests: inputs.Manifests) -> tuple[list[Document], krm.ResourceList | None]:
+    items = list(inputs.each(manifests))
+    if len(items) == 1 and isinstance(items[0], str | Path) and not os.path.isdir(items[0]):
+        items = [inputs.Text(read_text(items[0]), str(items[0]))]
+    resource_list = krm.read(items[0]) if len(items) == 1 else None
+    return resource_list.documents() if resource_list else inputs.read(items), resource_list
 
 
 def _introduced(after: list[Finding], before: list[Finding]) -> list[Finding]:
-    """A finding's wording and line may shift with the ports, so findings are counted by check and object."""
+    """A finding's wording may shift with the ports, so one that is gone makes room for one of its check and object."""
 
-    def key(finding: Finding) -> tuple[str, ...]:
-        return finding.check, finding.severity, finding.subject
+    def exact(finding: Finding) -> tuple[str, ...]:
+        return finding.check, finding.severity, finding.subject, finding.message
 
-    unchanged = {(*key(finding), finding.message) for finding in after} & {
-        (*key(finding), finding.message) for finding in before
-    }
-    allowance = Counter(key(finding) for finding in before if (*key(finding), finding.message) not in unchanged)
+    unchanged = set(map(exact, after)) & set(map(exact, before))
+    room = Counter(exact(each)[:3] for each in before if exact(each) not in unchanged)
     introduced = []
-    for finding in after:
-        if (*key(finding), finding.message) not in unchanged:
-            allowance[key(finding)] -= 1
-            if allowance[key(finding)] < 0:
-                introduced.append(finding)
+    for finding in (each for each in after if exact(each) not in unchanged):
+        room[exact(finding)[:3]] -= 1
+        if room[exact(finding)[:3]] < 0:
+            introduced.append(finding)
     return introduced
-
-
-def _resource_list(item: inputs.Manifest) -> tuple[Map, Source] | None:
-    if isinstance(item, dict):
-        found = [(item, Source("", "<objects>"))]
-    elif isinstance(item, inputs.Text) and "ResourceList" in item.text and _RESOURCE_LIST.search(item.text):
-        found = list(load_all(item.text, item.name))
-    else:
-        return None
-    if len(found) == 1 and string(found[0][0], "kind") == "ResourceList":
-        return clone(found[0][0]), found[0][1]
-    return None
-
-
-def _as_resource_list(request: Map, findings: list[Finding], documents: list[Document]) -> str:
-    answer = {
-        "apiVersion": request.get("apiVersion"),
-        "kind": "ResourceList",
-        "items": [each.data for each in documents],
-    }
-    if config := mapping(request, "functionConfig"):
-        answer["functionConfig"] = config
-    versions = {(each.kind, each.name): each.api_version for each in documents}
-    results = [
-        {
-            "message": f"{each.message}; {each.fix} [{each.check}]",
-            "severity": each.severity,
-            "resourceRef": {
-                "apiVersion": versions.get((each.kind, each.name), ""),
-                "kind": each.kind,
-                "name": each.name,
-                "namespace": each.namespace,
-            },
-        }
-        for each in findings
-    ]
-    return dump({**answer, "results": results} if results else answer)

@@ -62,40 +62,27 @@ def read(manifests: Manifests) -> list[Document]:
 
 
 def _manifest_files(folder: Path) -> list[Path]:
-    found = list(
-        files.walk(
-            folder,
-            files.MANIFEST_SUFFIXES,
-            lambda inner: inner.name == "extra" and inner.with_name(OUTPUT_INDEX).exists(),
-        )
-    )
-    if not found:
-        raise RenderError(
-            "holds no *.yaml, *.yml or *.json files", "name the manifests themselves", Position(str(folder))
-        )
-    return found
+    def is_extra(inner: Path) -> bool:
+        return inner.name == "extra" and _is_target(inner.parent)
+
+    if found := list(files.walk(folder, files.MANIFEST_SUFFIXES, is_extra)):
+        return found
+    raise RenderError("holds no *.yaml, *.yml or *.json files", "name the manifests themselves", Position(str(folder)))
+
+
+def _is_target(folder: Path) -> bool:
+    return (folder / OUTPUT_INDEX).exists()
 
 
 def by_cluster(manifests: Manifests) -> list[Manifests]:
-    """Each target that `build -o` wrote belongs to a cluster of its own; all else is taken for one cluster's."""
-    targets: list[Manifests] = []
+    """Each target in a folder from `build -o` is a cluster of its own; all else is taken for one cluster's."""
+    clusters: list[Manifests] = []
     others: list[Manifest] = []
     for item in each(manifests):
-        folder = Path(item) if isinstance(item, str | os.PathLike) else None
-        entries = (
-            sorted(each for each in folder.iterdir() if each.name[0] != ".") if folder and os.path.isdir(folder) else []
-        )
-        written = [entry for entry in entries if (entry / OUTPUT_INDEX).exists()]
-        if written:
-            targets += written
-            others += [each for each in entries if each.suffix in files.MANIFEST_SUFFIXES]
-            others += [
-                each
-                for each in entries
-                if each.is_dir()
-                and not (each / OUTPUT_INDEX).exists()
-                and any(files.walk(each, files.MANIFEST_SUFFIXES))
-            ]
-        else:
-            others.append(item)
-    return [*targets, others] if others or not targets else targets
+        if isinstance(item, str | os.PathLike) and os.path.isdir(item):
+            targets = sorted(filter(_is_target, Path(item).glob("[!.]*")))
+            if targets and not any(files.walk(Path(item), files.MANIFEST_SUFFIXES, _is_target)):
+                clusters += targets
+                continue
+        others.append(item)
+    return [*clusters, others] if others or not clusters else clusters

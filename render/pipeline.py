@@ -1,160 +1,133 @@
-"""Building one target: render, patch, pin, protect, mirror, check."""
+"""Building one target: render, patch, set the namespace, pin, protect, mirror, check."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from render import checks, providers, settings, sources, stream
 from render.context import Context
+from render.document import Document
 from render.download import Downloader
-from render.errors import Position, RenderError
-from render.files import read_text
+from render.errors import RenderError
 from render.project import Target
 from render.protect import Entry, Protect, Protected, accept_open_ports, protect
-from render.providers import Plan, Provider
+from render.providers import Plan
 from render.result import Result
-from render.transform import images, namespace, patches
-from render.yamlio.split import load_all
-from render.yamlio.writer import dump
+from render.transform import namespace, patches, pinning
 
 
 def build(target: Target, downloader: Downloader) -> Result:
     """The target's objects in apply order, with its findings, errors included."""
-    config = target.settings
-    if not config.provider and not config.sources:
-        raise RenderError(
-            f"the target `{target.name}` has nothing to render", "give it `sources` or a `provider`", target.position()
-        )
-    with blaming(target, "provider"):
-        provider = providers.find(config.provider) if config.provider else None
-    with blaming(target, "mirrors"):
-        context = Context(target, provider.bundle if provider else None, downloader)
-    if context.bundle_path and not provider:
-        context.bundle_for(context.values.data.get("kubeVersion"))  # A broken one is an error even if unused.
-    with blaming(target):
-        plan = _plan(provider, target, context) if provider else Plan([])
-    loaded: list[sources.Loaded] = []
-    for index, source in enumerate(config.sources):
-        with blaming(target, "sources", index):
-            loaded += sources.load(source, context)
+    return _Build(target, downloader).run()
 
-    protected = _transform(target, context, plan, loaded)
-    documents = stream.in_apply_order(protected.documents)
-    shared = "waive" not in target.own and bool(target.shared_layers)
-    waivers = [
-        checks.Waiver(text, partial(target.position, "waive", index), shared) for index, text in enumerate(config.waive)
-    ]
-    waivers += [checks.Waiver(text, quiet=bool(target.shared_layers)) for text in target.extra_waivers]
-    findings = accept_open_ports(checks.run(documents, waivers, namespace=protected.namespace), protected)
 
-    def extra(folder: Path) -> dict[str, str]:
+class _Build:
+    def __init__(self, target: Target, downloader: Downloader) -> None:
+        self.target, self.config = target, target.settings
+        if not self.config.provider and not self.config.sources:
+            cause = f"the target `{target.name}` has nothing to render"
+            raise RenderError(cause, "give it `sources` or a `provider`", target.position())
+        with target.blaming("provider"):
+            self.provider = providers.find(self.config.provider) if self.config.provider else None
+        self.context = Context(target, self.provider.bundle if self.provider else None, downloader)
+        self.templated: set[Document] = set()
+        """These say for themselves which of the bundle's images they want."""
+        self.placed: set[Document] = set()
+        """These were told the namespace when they were made."""
+
+    def run(self) -> Result:
+        plan = self.plan()
+        documents = self.patch(self.render(plan))
+        self.set_namespace(documents)
+        self.pin(documents)
+        protected = self.protect(documents, plan, list(self.entries()))
+        self.mirror(protected.documents)
+        documents = stream.in_apply_order(protected.documents)
+        findings = accept_open_ports(checks.run(documents, self.waivers(), namespace=protected.namespace), protected)
+        notes = protected.notes + self.context.mirror.notes()
+        return Result(documents, findings, protected.changes, notes, extra=partial(self.extra, plan))
+
+    def extra(self, plan: Plan, folder: Path) -> dict[str, str]:
         files = plan.extra(folder) if plan.extra else {}
-        return {path: file if isinstance(file, str) else finish(file) for path, file in files.items()}
+        return {path: file if isinstance(file, str) else self.run_nested(file) for path, file in files.items()}
 
-    def finish(nested: Plan) -> str:
-        return stream.to_yaml(_transform(target, context, nested, None).documents)
+    def run_nested(self, plan: Plan) -> str:
+        """Manifests among a provider's extra files get those of the target's settings that fit them."""
+        documents = self.patch(plan.documents, must_match=False)
+        self.set_namespace(documents)
+        names = {document.name for document in documents}
+        protected = self.protect(documents, plan, [each for each in self.entries() if each.settings.name in names])
+        self.mirror(protected.documents)
+        return stream.to_yaml(protected.documents)
 
-    return Result(documents, findings, protected.changes, protected.notes + context.mirror.notes(), extra=extra)
+    def plan(self) -> Plan:
+        if not self.provider:
+            return Plan([])
+        known = set(self.provider.values.__struct_encode_fields__)
+        # Any other key is a mistake, unless the target's own sources or other targets may be reading it.
+        if not self.config.sources:
+            known |= self.target.unshared_value_keys() - {"kubeVersion"}
+        given = {key: value for key, value in self.context.values.data.items() if key in known}
+        with self.target.blaming():
+            values = settings.convert(given, self.provider.values, self.context.values.position)
+            return self.provider.plan(self.context, values)
 
+    def render(self, plan: Plan) -> list[Document]:
+        """The provider's objects, then the sources', which replace those of the same identity."""
+        self.templated.update(plan.documents)
+        self.placed.update(plan.documents if plan.sets_namespace else ())
+        own: list[Document] = []
+        for index, source in enumerate(self.config.sources):
+            with self.target.blaming("sources", index):
+                for documents, origin in sources.load(source, self.context):
+                    own += documents
+                    self.templated.update(documents if origin == "template" else ())
+                    self.placed.update(documents if origin == "helm" else ())
+        replaced = {document.identity for document in own} if plan.documents else set()
+        return [document for document in plan.documents if document.identity not in replaced] + own
 
-def _plan(provider: Provider, target: Target, context: Context) -> Plan:
-    known = set(provider.values.__struct_encode_fields__)
-    # Any other key is a mistake, unless the target's own templates or other targets may be reading it.
-    meant = {
-        key for layer in target.layers if not any(layer is each for each in target.shared_layers) for key in layer.data
-    }
-    meant = set() if target.settings.sources else meant - {"kubeVersion"}
-    values = {key: value for key, value in context.values.data.items() if key in known or key in meant}
-    return provider.plan(context, settings.convert(values, provider.values, context.values.position))
-
-
-def _transform(target: Target, context: Context, plan: Plan, loaded: list[sources.Loaded] | None) -> Protected:
-    """`loaded` is None for a provider's extra file, which the target's settings need not match."""
-    config, whole = target.settings, loaded is not None
-    own = [document for each in loaded or () for document in each.documents]
-    replaced = {document.identity for document in own} if plan.documents else ()
-    documents = [document for document in plan.documents if document.identity not in replaced] + own
-    documents = patches.apply(documents, _patches(target, context), must_match=whole) if config.patches else documents
-
-    if config.namespace:
-        placed = {document for each in loaded or () if each.origin == "helm" for document in each.documents}
-        with blaming(target, "namespace"):
-            namespace.move(documents, config.namespace, placed | set(plan.documents if plan.sets_namespace else ()))
-    if whole and (config.images or (context.bundle_path and own)):
-        # A template says for itself which of the bundle's images it wants.
-        by_hand = {
-            *plan.documents,
-            *(each for part in loaded or () if part.origin == "template" for each in part.documents),
-        }
-        with blaming(target, "images"):
-            images.pin(
-                [each for each in documents if config.images or each not in by_hand],
-                context.bundle,
-                config.images,
-                by_hand,
-            )
-
-    entries = []
-    for index, entry in enumerate(config.protect):
-        with blaming(target, "protect", index):
-            entries.append(
-                Entry(
-                    Protect(workload=entry) if isinstance(entry, str) else entry,
-                    partial(target.position, "protect", index),
+    def patch(self, documents: list[Document], must_match: bool = True) -> list[Document]:
+        found: list[patches.Patch] = []
+        for index, entry in enumerate(self.config.patches):
+            with self.target.blaming("patches", index):
+                inline, where = (
+                    self.target.raw("patches", index, "patch"),
+                    partial(self.target.position, "patches", index),
                 )
-            )
-    if not whole:
-        entries = [each for each in entries if any(each.settings.name == document.name for document in documents)]
-    # The user's entry for a workload takes the place of the provider's.
-    overridden = {each.settings.name for each in entries}
-    entries = [Entry(entry) for entry in plan.protect if entry.name not in overridden] + entries
-    protected = protect(documents, entries, lambda: context.bundle, config.namespace)
+                found += sources.load_patches(entry, inline, where, self.context)
+        return patches.apply(documents, found, must_match=must_match) if found else documents
 
-    if config.mirrors:
-        context.mirror.apply(protected.documents, set(context.bundle.images.values()))
-    return protected
+    def set_namespace(self, documents: list[Document]) -> None:
+        if self.config.namespace:
+            with self.target.blaming("namespace"):
+                namespace.move(documents, self.config.namespace, self.placed)
 
+    def pin(self, documents: list[Document]) -> None:
+        if self.config.images or (self.context.bundle_path and self.config.sources):
+            with self.target.blaming("images"):
+                pinning.pin(documents, self.context.bundle, self.config.images, self.templated)
 
-def _patches(target: Target, context: Context) -> Iterator[patches.Patch]:
-    for index, entry in enumerate(target.settings.patches):
-        entry = patches.PatchSettings(path=entry) if isinstance(entry, str) else entry
-        with blaming(target, "patches", index):
-            if bool(entry.path) == (entry.patch is not None):
-                raise RenderError("a patch needs one of `path` and `patch`", "give exactly one")
-            where = partial(target.position, "patches", index)
-            path = target.folder / entry.path
-            output = context.expand(path) if path.suffix == ".j2" else None
-            text = (
-                output.text
-                if output
-                else read_text(path)
-                if entry.path
-                else _inline(target.raw("patches", index, "patch"))
-            )
-            if (
-                not (
-                    found := list(load_all(text, os.fspath(path) if entry.path else f"{where()} (patch)", slots=output))
-                )
-                and not output
-            ):
-                raise RenderError("the patch is empty", "write it, or drop the entry")
-        yield from (patches.Patch(body, entry, source.position if entry.path else where) for body, source in found)
+    def entries(self) -> Iterator[Entry]:
+        for index, entry in enumerate(self.config.protect):
+            with self.target.blaming("protect", index):
+                full = Protect(workload=entry) if isinstance(entry, str) else entry
+            yield Entry(full, partial(self.target.position, "protect", index))
 
+    def protect(self, documents: list[Document], plan: Plan, entries: list[Entry]) -> Protected:
+        """The user's entry for a workload takes the place of the provider's."""
+        overridden = {entry.settings.name for entry in entries}
+        provided = [Entry(entry) for entry in plan.protect if entry.name not in overridden]
+        return protect(documents, provided + entries, lambda: self.context.bundle, self.config.namespace)
 
-def _inline(patch: object) -> str:
-    """As text, to be read as manifests are: numbers as Kubernetes sees them, and placeholders with their quoting."""
-    return patch if isinstance(patch, str) else dump(patch)
+    def mirror(self, documents: list[Document]) -> None:
+        if self.config.mirrors:
+            self.context.mirror.apply(documents, self.context.bundle)
 
-
-@contextmanager
-def blaming(target: Target, *path: str | int) -> Iterator[None]:
-    """An error that knows no position of its own is blamed on this setting."""
-    try:
-        yield
-    except RenderError as error:
-        position: Position | None = error.at or target.position(*path)
-        raise error.located(position) from None
+    def waivers(self) -> Iterator[checks.Waiver]:
+        has_company = bool(self.target.shared_layers)
+        for index, text in enumerate(self.config.waive):
+            where = partial(self.target.position, "waive", index)
+            yield checks.Waiver(text, where, quiet=has_company and "waive" not in self.target.own)
+        yield from (checks.Waiver(text, quiet=has_company) for text in self.target.extra_waivers)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -80,6 +81,18 @@ class Target(Struct):
         own = not path or path[0] in self.own or path[0] not in self.inherited
         return self.source.position(("targets", self.name, *path) if own else path) if self.source else None
 
+    @contextmanager
+    def blaming(self, *path: str | int) -> Iterator[None]:
+        """An error that knows no position of its own is blamed on this setting."""
+        try:
+            yield
+        except RenderError as error:
+            raise error.located(error.at or self.position(*path)) from None
+
+    def unshared_value_keys(self) -> set[str]:
+        unshared = (layer for layer in self.layers if not any(layer is each for each in self.shared_layers))
+        return {key for layer in unshared for key in layer.data}
+
 
 def choose(
     path: PathLike | None, provider: str | None, wanted: list[str], overrides: Overrides
@@ -93,9 +106,8 @@ def choose(
             "a provider is built with no project file and no target", "drop them, or set `provider` on a target"
         )
     bundle = Path(overrides.bundle) if overrides.bundle else None
-    return [
-        Target(provider, TargetSettings(provider=provider), Path(), bundle, list(overrides.layers), [], overrides.waive)
-    ], [provider]
+    config = TargetSettings(provider=provider)
+    return [Target(provider, config, Path(), bundle, list(overrides.layers), [], overrides.waive)], [provider]
 
 
 class Project:
@@ -109,9 +121,8 @@ class Project:
         data, self._source = settings.load(read_text(self.path), str(self.path))
         settings.refuse_duplicates(self._source)
         self._defaults = {key: value for key, value in data.items() if key not in ("targets", "golden")}
-        project = self._convert({**data, "targets": {}}, ProjectSettings, ())
-        self.golden_root = self.path.parent / project.golden
-        self._shared = project
+        self._shared = self._convert({**data, "targets": {}}, ProjectSettings, ())
+        self.golden_root: Path = self.path.parent / self._shared.golden
         targets = data.get("targets") or {"default": {}}
         if not isinstance(targets, dict):
             raise RenderError(
@@ -178,20 +189,20 @@ class Project:
         }
         merged = TargetSettings(**chosen)
         merged.mask = [*merged.mask, *overrides.mask]
-        bundle = Path(overrides.bundle) if overrides.bundle else folder / merged.bundle if merged.bundle else None
+        named = folder / merged.bundle if merged.bundle else None
         common = Layer(mapping(self._defaults, "values"), self._source, ("values",))
         layers = [common, Layer(mapping(own, "values"), self._source, ("targets", name, "values")), *overrides.layers]
         shared = [common] * (len(self._targets) > 1) + list(overrides.layers) * several
         return Target(
-            name,
-            merged,
-            folder,
-            bundle,
-            layers,
-            shared,
-            overrides.waive,
-            self.golden_root,
-            self._source,
-            own,
-            self._defaults,
+            name=name,
+            settings=merged,
+            folder=folder,
+            bundle=Path(overrides.bundle) if overrides.bundle else named,
+            layers=layers,
+            shared_layers=shared,
+            extra_waivers=overrides.waive,
+            golden_root=self.golden_root,
+            source=self._source,
+            own=own,
+            inherited=self._defaults,
         )

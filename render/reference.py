@@ -47,6 +47,16 @@ def parse(text: str) -> Reference | None:
     return Reference(*found.groups("")) if found else None
 
 
+def parse_loosely(text: str) -> Reference | None:
+    """`parse`, but a tag or digest that is a `${VAR}` placeholder is left out."""
+    return parse(text) or parse(re.sub(r"[:@]\$\{.*", "", text))
+
+
+def repository_of(text: str) -> str:
+    image = parse_loosely(text)
+    return image.repository if image else text
+
+
 def version_numbers(version: str) -> list[int]:
     """What to sort versions by: `v1.30.2-eks` gives 1, 30 and 2."""
     return [int(number) for number in re.findall(r"[0-9]{1,9}", version)[:3]]

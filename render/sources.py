@@ -1,9 +1,9 @@
-"""A target's `sources`: files, folders, templates, URLs, Helm charts and kustomizations."""
+"""Reading what a target names: files, folders, templates, URLs, Helm charts, kustomizations and patches."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -13,9 +13,11 @@ from render import files, programs, stream
 from render.context import Context
 from render.document import Document
 from render.download import is_url, shown
-from render.errors import RenderError
+from render.errors import Position, RenderError
 from render.settings import Settings
+from render.transform.patches import Patch, PatchSettings
 from render.yamlio.scalars import plain
+from render.yamlio.split import load_all
 from render.yamlio.writer import dump
 
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
@@ -135,3 +137,24 @@ def _helm(chart: str, source: SourceSettings, context: Context) -> Loaded:
         "helm", "template", "--include-crds", "--skip-tests", *arguments, "--", release, chart, stdin=values
     )
     return Loaded(stream.parse(text, f"{shown(chart).removeprefix('./')} (helm template)"), "helm")
+
+
+def load_patches(
+    entry: str | PatchSettings, inline: object, where: Callable[[], Position | None], context: Context
+) -> list[Patch]:
+    """The patches of one entry. `inline` is its `patch` as the project file has it."""
+    entry = PatchSettings(path=entry) if isinstance(entry, str) else entry
+    if bool(entry.path) == (inline is not None):
+        raise RenderError("a patch needs one of `path` and `patch`", "give exactly one")
+    path = context.folder / entry.path
+    if path.suffix == ".j2":  # A template may well decide to write no patch.
+        output = context.expand(path)
+        return [Patch(body, entry, source.position) for body, source in load_all(output.text, str(path), slots=output)]
+    if entry.path:
+        found = [Patch(body, entry, source.position) for body, source in load_all(files.read_text(path), str(path))]
+    else:  # Through text, so that it reads as manifests do, with Kubernetes' numbers and placeholders' quoting.
+        text = inline if isinstance(inline, str) else dump(inline)
+        found = [Patch(body, entry, where) for body, _ in load_all(text, f"{where()} (patch)")]
+    if not found:
+        raise RenderError("the patch is empty", "write it, or drop the entry")
+    return found

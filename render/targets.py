@@ -81,7 +81,7 @@ class Runner(NamedTuple):
             result = pipeline.build(target, self.downloader)
             if failures := errors(result.findings):
                 return Outcome(target.name, "failed", "\n".join(map(str, failures))), None
-            with pipeline.blaming(target, "mask"):
+            with target.blaming("mask"):
                 chosen = masks.parse(target.settings.mask)
             return judge(target.name, Golden(root / target.name, result.documents, chosen))
 

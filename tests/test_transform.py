@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import render
 from render import inputs, reference
 from render.settings import load
-from render.transform.images import Mirrors
+from render.transform.mirrors import Mirrors
 from render.wiring.ignition import encode
 from render.yamlio.writer import dump
 from tests.objects import TESTDATA, config_map, containers, one, stream, thing, workload, write
@@ -217,10 +217,13 @@ def test_which_image_of_the_bundle(tmp_path):
     assert (
         pinned("other.example/y:1", images={"other.example/y": "two"}) == pinned("b.example/x:two") == "b.example/x:two"
     )
+    assert pinned("b.example/x" + DIGEST) == "b.example/x" + DIGEST
     with pytest.raises(render.RenderError, match="2 images that could replace"):
         pinned("b.example/x:dev")
     with pytest.raises(render.RenderError, match="which nothing uses"):
         pinned("nginx", images={"other.example/y": "two"})
+    listed = build(tmp_path, config_map(os="b.example/x:os"), files=bundle, bundle="b.yaml")
+    assert one(listed, "ConfigMap")["data"] == {"os": "b.example/x:os"}
 
 
 def test_the_bundle_s_images_are_mirrored_in_config_maps(tmp_path):

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from render import programs, reference
+from render import programs
 from render.compare import Difference, compare
 from render.compare.masks import Mask
 from render.errors import RenderError
 from render.ports import matrix
+from render.reference import repository_of
 from render.result import Result
 from render.transform.images import in_use
 from render.wiring import Wiring
@@ -41,12 +42,9 @@ def _signed(old: Iterable[str], new: Iterable[str], gone: str, added: str) -> li
 
 
 def _images(old: set[str], new: set[str]) -> list[str]:
-    def repository(text: str) -> str:
-        return image.repository if (image := reference.parse(text)) else text
-
     added, lines = sorted(new - old), []
     for image in sorted(old - new):
-        successor = next((each for each in added if repository(each) == repository(image)), None)
+        successor = next((each for each in added if repository_of(each) == repository_of(image)), None)
         lines.append(f"! {image} -> {successor}" if successor else f"- {image}")
         added = [each for each in added if each != successor]
     return lines + [f"+ {image}" for image in added]

@@ -75,12 +75,11 @@ def protect(
 def accept_open_ports(findings: list[Finding], protected: Protected) -> list[Finding]:
     """`keepBind` is the user's word that an open port is wanted, so it warns instead of failing."""
     kept = {(document.kind, document.namespace, document.name) for document in protected.left_open}
-    return [
-        replace(each, severity="warning")
-        if each.check == "proxy-bypass" and (each.kind, each.namespace, each.name) in kept
-        else each
-        for each in findings
-    ]
+
+    def is_accepted(each: Finding) -> bool:
+        return each.check == "proxy-bypass" and (each.kind, each.namespace, each.name) in kept
+
+    return [replace(each, severity="warning") if is_accepted(each) else each for each in findings]
 
 
 def _plan(run: Run, entries: list[Entry]) -> Iterator[Move]:

@@ -48,11 +48,9 @@ def components_path(release: Map, key: str) -> PurePosixPath:
     uri = PurePosixPath(
         string(release, key, "manifest" if key == "certManager" else "components", "uri").partition("?")[0]
     )
-    version = (
-        uri.parent.name
-        if re.match(r"v\d+\.\d+", uri.parent.name)
-        else string(release, key, "version").partition("+")[0]
-    )
+    version = uri.parent.name
+    if not re.match(r"v\d+\.\d+", version):
+        version = string(release, key, "version").partition("+")[0]
     return PurePosixPath(_COMPONENTS.get(key, _CERT_MANAGER).label, version, uri.name)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from render.wiring import Pod, Wiring
+from render.wiring import Pod, Service, Wiring
 from render.wiring.binds import scope_of
 from render.wiring.nodes import host_ports
 
@@ -27,6 +27,9 @@ class _Chart:
             self.lines.append(indent + self._ids[key] + shape.format(_label(*label)))
         return self._ids[key]
 
+    def service(self, service: Service) -> str:
+        return self.node(service, "([{}])", "Service", service.document.name)
+
     def edge(self, start: str, end: str, label: object = "") -> None:
         self.edges[f"  {start} -->{f'|{_label(str(label))}|' if label else ''} {end}"] = None
 
@@ -42,7 +45,7 @@ def flowchart(wiring: Wiring, all_ports: bool = False) -> str:
             _draw(chart, wiring, pod, len(chart.lines))
     for service in wiring.services:
         if service.selector["matchLabels"] and not service.pods:
-            start = chart.node(service, "([{}])", "Service", service.document.name)
+            start = chart.service(service)
             chart.edge(start, chart.node((service, "end"), "{{{{{}}}}}", "no pod"))
     return "\n".join((*chart.lines, *chart.edges)) + "\n"
 
@@ -76,17 +79,10 @@ def _draw(chart: _Chart, wiring: Wiring, pod: Pod, number: int) -> None:
     direct = {scrape: box(scrape.port) for scrape in wiring.scrapes[pod] if scrape.port and not scrape.route}
     chart.lines.append("  end")
     for route, end in ends.items():
-        chart.edge(
-            chart.node(route.service, "([{}])", "Service", route.service.document.name), end, route.entry.get("port")
-        )
+        chart.edge(chart.service(route.service), end, route.entry.get("port"))
     for scrape in wiring.scrapes[pod]:
-        service = scrape.route.service if scrape.route else None
-        if (
-            end := chart.node(service, "([{}])", "Service", service.document.name)
-            if service
-            else direct.get(scrape, "")
-        ):
+        end = chart.service(scrape.route.service) if scrape.route else direct.get(scrape, "")
+        if end:
             monitor = scrape.monitor.document
-            chart.edge(
-                chart.node(monitor, "[/{}/]", monitor.kind, monitor.name), end, scrape.endpoint.get("scheme") or "http"
-            )
+            start = chart.node(monitor, "[/{}/]", monitor.kind, monitor.name)
+            chart.edge(start, end, scrape.endpoint.get("scheme") or "http")

@@ -25,11 +25,8 @@ def data(value: Any) -> Any:
 
 
 def size_of(value: Any) -> int:
-    size = (
-        len(value)
-        if isinstance(value, str)
-        else weigh(value, MAX_BYTES // CHARACTERS_PER_NODE)[0] * CHARACTERS_PER_NODE
-    )
+    most = MAX_BYTES // CHARACTERS_PER_NODE
+    size = len(value) if isinstance(value, str) else weigh(value, most)[0] * CHARACTERS_PER_NODE
     check_size(size)
     return size
 

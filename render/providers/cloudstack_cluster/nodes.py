@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import to_builtins
 
 from render.fields import Map
-from render.providers.cluster_file import Disk, Machine, Mirror, NodeGroup, Spec
+from render.providers.cloudstack_cluster.cluster_file import Disk, Machine, Mirror, NodeGroup, Spec
 from render.yamlio.writer import dump
 
 CIPHER_SUITE = "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256"
