@@ -11,6 +11,7 @@ from benchmarks import workloads
 from benchmarks.measure import Command, Timing, call, medians, process
 from benchmarks.peers import RELEASES, RENDER
 from render import inputs
+from render.memory import seldom_collected
 from render.yamlio.writer import dump
 
 Job = tuple[str, Command, Callable[[], object]]
@@ -29,7 +30,7 @@ def _objects(folder: Path, scale: int) -> Iterator[Job]:
     yield "`images`, 2,000 objects", ["images", one], lambda: render.images(one)
     yield "`test`, 2,000 objects", ["test", "-f", project], lambda: render.test(project=project)
     yield "`diff`, 2,000 objects, 100 changes", ["diff", one, other], lambda: render.diff(one, other)
-    yield "Only reading those two files", [], lambda: inputs.read([one, other])
+    yield "Only reading those two files", [], seldom_collected()(lambda: inputs.read([one, other]))
 
 
 def _targets(folder: Path, scale: int) -> Iterator[Job]:
