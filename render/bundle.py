@@ -67,6 +67,11 @@ class Bundle:
     def is_default(self) -> bool:
         return self.source.file == str(_DEFAULT)
 
+    @property
+    def references(self) -> set[str]:
+        """Its images, less those that are only placeholders."""
+        return set(filter(reference.parse, self.images.values()))
+
     def add(self, name: str, image: Any, path: FieldPath, aliases: dict[str, str]) -> None:
         for key in (name, aliases.get(name, name)):
             self.images[key], self._paths[key] = image if isinstance(image, str) else "", path

@@ -14,7 +14,7 @@ from render.download import Downloader, is_url, shown
 from render.errors import RenderError
 from render.fields import Map
 from render.files import read_text
-from render.folders import OUTPUT_INDEX
+from render.folders import is_output
 from render.templating.variables import standard
 from render.transform.mirrors import Mirrors
 from render.values import Values
@@ -86,4 +86,4 @@ class Context:
 
     def generated(self, folder: Path) -> bool:
         """Whether a folder holds this tool's own output, which must not be read back as a source."""
-        return (folder / OUTPUT_INDEX).exists() or folder == self._target.golden_root
+        return is_output(folder) or folder == self._target.golden_root

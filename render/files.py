@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from io import IncrementalNewlineDecoder
 from json import detect_encoding
 from pathlib import Path
@@ -47,6 +48,14 @@ def unreadable(path: Path, error: Exception) -> RenderError:
         match = closest(path.name, (entry.name for entry in path.parent.iterdir()), 0.8)
         fix = f"did you mean {path.with_name(match)}?" if match and match != path.name else "check the path"
     return RenderError(f"cannot read {path}: {getattr(error, 'strerror', error)}", fix)
+
+
+@contextmanager
+def writing(folder: Path, fix: str = "check the path, its permissions and the free space") -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RenderError(f"cannot write to {folder}: {error.strerror}", fix) from None
 
 
 def walk(

@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from render.errors import RenderError
+from render.files import writing
 
+EXTRA = "extra"
 OUTPUT_INDEX = ".render-files"
 _STAGING = ".render-staging"
 _SET_ASIDE = ".old"
@@ -26,6 +28,11 @@ class Staged(NamedTuple):
     """The files of the old folder that are superseded or stale. All else in it is the user's."""
 
 
+def is_output(folder: Path) -> bool:
+    """Whether `build -o` wrote a target into this folder."""
+    return (folder / OUTPUT_INDEX).exists()
+
+
 def stage(root: Path, name: str, files: dict[str, bytes], ours: Collection[str]) -> Staged | None:
     """Prepare `root/name` to hold `files` in place of `ours`. None if it already does."""
     old, new = root / name, root / _STAGING / name
@@ -34,7 +41,7 @@ def stage(root: Path, name: str, files: dict[str, bytes], ours: Collection[str])
     unchanged = {path for path, data in files.items() if read(old, path) == data} if old.exists() else set()
     if len(unchanged) == len(files) and files.keys() >= set(ours) and (old.exists() or not files):
         return None
-    with _writing(old):
+    with writing(old):
         new.mkdir()
         for path, data in files.items():
             if "/" in path:
@@ -60,16 +67,16 @@ def read(folder: Path, path: str) -> bytes | None:
 def transaction(root: Path) -> Iterator[list[Staged | None]]:
     """Hold `root` against other writers. What is added to the list takes effect if the block succeeds."""
     staging = root / _STAGING
-    with _writing(root):
+    with writing(root):
         missing = [folder for folder in (root, *root.parents) if not folder.exists()]
         lock = _lock(root)
     try:
-        with _writing(root):
+        with writing(root):
             _clear(staging)
             staging.mkdir()
         staged: list[Staged | None] = []
         yield staged
-        with _writing(root):
+        with writing(root):
             for each in filter(None, staged):
                 _carry_over(root / each.name, staging / each.name, each.ours)
             for each in filter(None, staged):
@@ -155,13 +162,3 @@ def _clear(staging: Path) -> None:
         shutil.rmtree(staging)
     else:
         staging.rmdir()
-
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise RenderError(
-            f"cannot write to {folder}: {error.strerror}", "check the path, its permissions and the free space"
-        ) from None

@@ -11,7 +11,7 @@ from render import files, stream
 from render.document import Document
 from render.errors import Position, RenderError
 from render.fields import describe
-from render.folders import OUTPUT_INDEX
+from render.folders import EXTRA, is_output
 from render.result import Result
 from render.yamlio.scalars import plain
 from render.yamlio.source import Source
@@ -63,15 +63,11 @@ def read(manifests: Manifests) -> list[Document]:
 
 def _manifest_files(folder: Path) -> list[Path]:
     def is_extra(inner: Path) -> bool:
-        return inner.name == "extra" and _is_target(inner.parent)
+        return inner.name == EXTRA and is_output(inner.parent)
 
     if found := list(files.walk(folder, files.MANIFEST_SUFFIXES, is_extra)):
         return found
     raise RenderError("holds no *.yaml, *.yml or *.json files", "name the manifests themselves", Position(str(folder)))
-
-
-def _is_target(folder: Path) -> bool:
-    return (folder / OUTPUT_INDEX).exists()
 
 
 def by_cluster(manifests: Manifests) -> list[Manifests]:
@@ -80,8 +76,8 @@ def by_cluster(manifests: Manifests) -> list[Manifests]:
     others: list[Manifest] = []
     for item in each(manifests):
         if isinstance(item, str | os.PathLike) and os.path.isdir(item):
-            targets = sorted(filter(_is_target, Path(item).glob("[!.]*")))
-            if targets and not any(files.walk(Path(item), files.MANIFEST_SUFFIXES, _is_target)):
+            targets = sorted(filter(is_output, Path(item).glob("[!.]*")))
+            if targets and not any(files.walk(Path(item), files.MANIFEST_SUFFIXES, is_output)):
                 clusters += targets
                 continue
         others.append(item)

@@ -11,11 +11,10 @@ from zlib import crc32
 from render import folders, names
 from render.document import Document
 from render.errors import RenderError
-from render.folders import OUTPUT_INDEX, Staged
+from render.folders import EXTRA, OUTPUT_INDEX, Staged
 from render.kinds import apply_rank, is_built_in
 from render.result import Result
 
-EXTRA = "extra"
 _INDEX_HEADER = "# Written by render, format 1. Only the files listed here are ever replaced or removed.\n"
 
 

@@ -50,7 +50,7 @@ def _ports(wiring: Wiring, pod: Pod, all_ports: bool) -> Iterator[tuple[str, int
     for listener, port in found:
         # A port that one container declares on behalf of another counts once, for the one that binds it.
         if listener.bind or not any(each.bind for each in pod.on_port(listener.port, listener.protocol)):
-            leading = (route for route in routes if (route.port, route.protocol) == (listener.port, listener.protocol))
+            leading = (route for route in routes if route.leads_to(listener))
             yield (
                 listener.protocol,
                 port,
@@ -70,10 +70,7 @@ def _node_ports(wiring: Wiring, groups: list[str]) -> Iterator[Row]:
         health = {"nodePort": service.document.data.get("spec", {}).get("healthCheckNodePort")} if service.ports else {}
         for entry in (*(entry for _, entry in service.ports), health):
             if port := port_number(entry.get("nodePort")):
-                target = pod.resolve(entry.get("targetPort") or entry.get("port"), protocol_of(entry)) if pod else None
-                container = (
-                    next((each.container.name for each in pod.on_port(target, protocol_of(entry))), "") if pod else ""
-                )
+                container = next((each.container.name for each in pod.behind(entry)), "") if pod else ""
                 for group in groups:
                     yield Row(
                         "Ingress",

@@ -20,12 +20,10 @@ def init(folder: files.PathLike = ".") -> list[Path]:
     for path in (*wanted, root / "golden"):
         if path.exists() or path.is_symlink():
             raise RenderError(f"{path} already exists", "give a new folder: render init DIR")
-    try:
+    with files.writing(root, "check the path and its permissions"):
         for path, original in wanted.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(original.read_bytes())
-    except OSError as error:
-        raise RenderError(f"cannot write to {root}: {error.strerror}", "check the path and its permissions") from None
     test(project=root, update=True)
     return [*wanted, root / "golden"]
 
@@ -45,13 +43,9 @@ def helm_plugin() -> Path:
         "runtime": "subprocess",
         "runtimeConfig": {"platformCommand": [command]},
     }
-    try:
+    with files.writing(folder, "set XDG_DATA_HOME to a folder that you can write to"):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "plugin.yaml").write_text(dump(plugin), encoding="utf-8")
-    except OSError as error:
-        raise RenderError(
-            f"cannot write to {folder}: {error.strerror}", "set XDG_DATA_HOME to a folder that you can write to"
-        ) from None
     return folder
 
 

@@ -25,9 +25,7 @@ def host_port_without_service(wiring: Wiring) -> Iterator[Problem]:
     """
     for pod in wiring.pods:
         for _, listener, port, host in host_ports(pod):
-            served = any(
-                (route.port, route.protocol) == (listener.port, listener.protocol) for route in wiring.routes[pod]
-            )
+            served = any(route.leads_to(listener) for route in wiring.routes[pod])
             if not served and scope_of(host) != "loopback":
                 message = f"no Service targets host port {port}/{listener.protocol} of {listener.container.name}"
                 fix = "add a Service for it, so that it shows in the cluster's communication matrix"

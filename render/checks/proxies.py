@@ -11,9 +11,7 @@ from render.placeholders import is_unknown
 from render.wiring import Pod, Wiring, policies
 from render.wiring.access import REVIEWS
 from render.wiring.binds import Bind, scope_of, serves_tls
-from render.wiring.pods import METRICS_NAME, Container
-
-TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
+from render.wiring.pods import METRICS_NAME, TOKEN_FOLDER, Container
 
 
 def proxies(wiring: Wiring) -> Iterator[tuple[Pod, Container]]:
@@ -49,8 +47,9 @@ def upstream_mismatch(wiring: Wiring) -> Iterator[Problem]:
         if any(each.name and not METRICS_NAME.search(each.name) for each in listeners):
             continue  # It guards some other port of the app's.
         guarded = {each.upstream[1] for each in pod.proxies if each.upstream}
-        apps = [container for container in pod.containers if not container.is_proxy]
-        binds = [bind for app in apps for bind in app.binds if bind.role.metrics and bind.port not in (None, *guarded)]
+        binds = [
+            bind for app in pod.apps for bind in app.binds if bind.role.metrics and bind.port not in (None, *guarded)
+        ]
         declared = [
             each
             for each in pod.listeners
@@ -128,8 +127,7 @@ def _host_only_bind(pod: Pod) -> Bind | None:
 
 
 def _names_loopback(pod: Pod, port: int) -> bool:
-    apps = (container for container in pod.containers if not container.is_proxy)
-    return any(option.value in (f"127.0.0.1:{port}", f"localhost:{port}") for app in apps for option in app.options)
+    return any(option.value in (f"127.0.0.1:{port}", f"localhost:{port}") for app in pod.apps for option in app.options)
 
 
 def rbac_missing(wiring: Wiring) -> Iterator[Problem]:
@@ -156,20 +154,10 @@ def rbac_missing(wiring: Wiring) -> Iterator[Problem]:
             yield Problem(pod, message, fix, ("spec", "serviceAccountName"), error_if(certain))
 
 
-def mounts(container: Container, path: str) -> str | None:
-    """The name of the volume that provides a file."""
-    path = path.replace("/var/run/", "/run/", 1)
-    for mount in maps(container.data, "volumeMounts"):
-        folder = string(mount, "mountPath").replace("/var/run/", "/run/", 1).rstrip("/")
-        if path == folder or path.startswith(folder + "/"):
-            return string(mount, "name")
-    return None
-
-
 def token_missing(wiring: Wiring) -> Iterator[Problem]:
     """The proxy has no credentials: token mounting is off, and it has neither a token nor `--kubeconfig`."""
     for pod, proxy in proxies(wiring):
-        if not wiring.mounts_token(pod) and not proxy.flag("kubeconfig") and not mounts(proxy, f"{TOKEN_FOLDER}/token"):
+        if not wiring.mounts_token(pod) and not proxy.has_own_credentials:
             why = "a static pod has no ServiceAccount" if pod.is_static else "automountServiceAccountToken is false"
             fix = (
                 "give it --kubeconfig"

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from render.checks.base import Problem, error_if
-from render.checks.proxies import TOKEN_FOLDER, mounts, proxies
+from render.checks.proxies import proxies
 from render.errors import closest
 from render.findings import Severity
 from render.wiring import Pod, Wiring
 from render.wiring.binds import split_address
 from render.wiring.options import POD_IP
-from render.wiring.pods import Container
+from render.wiring.pods import TOKEN_FOLDER, Container
 
 # From kube-rbac-proxy v0.21.0, in the spelling of `Option.key`.
 IGNORED_FLAGS = frozenset(
@@ -95,7 +95,7 @@ def _files(pod: Pod, proxy: Container) -> Iterator[Complaint]:
         path = proxy.flag(key)
         if not path.startswith("/") or "$" in path or path.startswith(TOKEN_FOLDER):
             continue
-        volume = mounts(proxy, path)
+        volume = proxy.volume_of(path)
         if volume not in pod.volume_names():
             # An image may well hold a CA bundle or a configuration; it will not hold this pod's key.
             certain = volume is not None or not (key == "config-file" or path.startswith(("/etc/ssl/", "/etc/pki/")))

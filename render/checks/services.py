@@ -79,10 +79,7 @@ def _likeness(service: Service, wanted: dict[str, str], pod: Pod) -> tuple[bool,
     """Whether this pod is evidently the one that was meant, and a score to rank it by."""
     labels = {key: label_text(value) for key, value in pod.labels.items()}
     wrong = {key: value for key, value in wanted.items() if labels.get(key) != value}
-    serves = any(
-        pod.on_port(pod.resolve(entry.get("targetPort") or entry.get("port"), protocol_of(entry)), protocol_of(entry))
-        for _, entry in service.ports
-    )
+    serves = any(pod.behind(entry) for _, entry in service.ports)
     has_keys = wrong.keys() <= labels.keys()
     pairs = [f"{key}={value}" for key, value in labels.items()]
     misspelt = all(

@@ -16,7 +16,8 @@ from render.reports import as_json, count
 
 if TYPE_CHECKING:
     from render.project import Overrides
-    from render.targets import Runner
+    from render.result import Result
+    from render.targets import Runner, Written
 
 _PROXY_OPTIONS = ("tls", "issuer", "monitor", "image", "clientCA", "cipherSuites", "minTlsVersion")
 _YAML_OPTIONS = ("resources", "resourceAttributes")
@@ -39,6 +40,10 @@ def _runner(arguments: Namespace, terminal: Terminal) -> Runner:
     return Runner(downloader, arguments.jobs or parallel.cores(), terminal.targets_progress())
 
 
+def _remarks(about: Result | Written) -> list[str]:
+    return [*map(str, about.findings), *(f"note: {note}" for note in about.notes)]
+
+
 def build(arguments: Namespace, terminal: Terminal) -> int:
     from render.project import choose
 
@@ -47,12 +52,10 @@ def build(arguments: Namespace, terminal: Terminal) -> int:
     if not arguments.output:
         result = runner.build(targets)
         terminal.write(result.to_yaml())
-        terminal.say(*map(str, result.findings), *(f"note: {note}" for note in result.notes))
+        terminal.say(*_remarks(result))
         return 0
     written = runner.write(targets, Path(arguments.output), all_names)
-    messages = (
-        line for each in written for line in (*map(str, each.findings), *(f"note: {note}" for note in each.notes))
-    )
+    messages = (line for each in written for line in _remarks(each))
     objects = count(sum(each.objects for each in written), "object")
     terminal.say(*dict.fromkeys(messages), f"Wrote {objects} of {count(len(written), 'target')} to {arguments.output}")
     return 0
@@ -75,7 +78,7 @@ def inject(arguments: Namespace, terminal: Terminal) -> int:
     result = injection.inject(terminal.inputs(arguments.files), request).raise_on_errors()
     terminal.write(result.to_yaml())
     changes = result.changes or ["Already protected; nothing changed."]
-    terminal.say(*changes, *map(str, result.findings), *(f"note: {note}" for note in result.notes))
+    terminal.say(*changes, *_remarks(result))
     return 0
 
 

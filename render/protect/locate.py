@@ -49,22 +49,20 @@ def plan(run: Run, entry: Protect, pod: Pod) -> Move:
     """Gather what must follow the port. Nothing is edited until every entry has been planned."""
     wiring = run.wiring
     if pod.is_static:
-        raise _refuse(
-            pod, "a static pod has no ServiceAccount for a proxy to use", "write its proxy in the MachineConfig"
-        )
+        raise pod.error("a static pod has no ServiceAccount for a proxy to use", "write its proxy in the MachineConfig")
     if "windows" in (string(pod.spec, "os", "name"), string(pod.spec, "nodeSelector", "kubernetes.io/os")):
-        raise _refuse(pod, "it runs on Windows, and kube-rbac-proxy has no Windows image", "leave it unprotected")
+        raise pod.error("it runs on Windows, and kube-rbac-proxy has no Windows image", "leave it unprotected")
     given = _given_port(entry)
     port = _find_port(wiring, entry, pod, given)
     adopted = next(
         (proxy for proxy in pod.proxies for each in (port, given) if proxy.upstream and proxy.upstream[1] == each), None
     )
     if adopted is None and (adopted := pod.proxy_on(port)) and not adopted.upstream:
-        raise _refuse(
-            pod, f"port {port} belongs to {adopted.name}, which does not forward to this pod", "name the app's port"
+        raise pod.error(
+            f"port {port} belongs to {adopted.name}, which does not forward to this pod", "name the app's port"
         )
     if adopted and adopted.exempts("/metrics"):
-        raise _refuse(pod, f"{adopted.name} lets anyone read /metrics", "take that path out of its --ignore-paths")
+        raise pod.error(f"{adopted.name} lets anyone read /metrics", "take that path out of its --ignore-paths")
     if adopted and adopted.upstream:
         port = adopted.upstream[1]
 
@@ -106,10 +104,6 @@ def _annotations(wiring: Wiring, pod: Pod) -> Iterator[tuple[Document, Map, set[
             yield document, notes, {*ports.values()} & pod.metrics_ports() or {*ports.values()}
 
 
-def _refuse(pod: Pod, cause: str, fix: str) -> RenderError:
-    return RenderError(cause, fix, pod.position(), str(pod))
-
-
 def _route_port(route: Route) -> int | None:
     """A `targetPort` that names no declared port means the Service's own number, unless that has another name."""
     if route.port:
@@ -132,7 +126,7 @@ def _find_port(wiring: Wiring, entry: Protect, pod: Pod, given: int | None) -> i
     if entry.port is not None:
         if port := named.get(entry.port):
             return port
-        raise _refuse(pod, f"it has no port named `{entry.port}`", f"give the number; or {suggest(entry.port, named)}")
+        raise pod.error(f"it has no port named `{entry.port}`", f"give the number; or {suggest(entry.port, named)}")
 
     # What scrapers are aimed at counts too, unless the pod shows its metrics and not that port.
     shown = pod.metrics_ports()
@@ -147,24 +141,22 @@ def _find_port(wiring: Wiring, entry: Protect, pod: Pod, given: int | None) -> i
     if len(found) == 1:
         return found[0]
     if any(bind.role.metrics and bind.port == 0 for container in pod.containers for bind in container.binds):
-        raise _refuse(
-            pod, "its metrics are turned off", "turn them on with " + option("bindArg", "--FLAG=127.0.0.1:8080")
-        )
+        raise pod.error("its metrics are turned off", "turn them on with " + option("bindArg", "--FLAG=127.0.0.1:8080"))
     choices = found or sorted({each.port for each in pod.listeners})
     cause = f"it has several metrics ports ({', '.join(map(str, found))})" if found else "no metrics port is evident"
     example = choices[0] if choices else "PORT"
     listed = f"; it listens on {', '.join(map(str, choices))}" if choices and not found else ""
-    raise _refuse(pod, cause + listed, f"name one: `port: {example}` (--protect {entry.workload}:{example})")
+    raise pod.error(cause + listed, f"name one: `port: {example}` (--protect {entry.workload}:{example})")
 
 
 def _find_app(entry: Protect, pod: Pod, ports: set[int], replaced: set[str]) -> Container | None:
     """The container that serves the port, where that can be told."""
-    apps = [container for container in pod.containers if not container.is_proxy]
+    apps = pod.apps
     if entry.container:
         if named := next((app for app in apps if app.name == entry.container), None):
             return named
-        raise _refuse(
-            pod, f"it has no container `{entry.container}`", suggest(entry.container, (app.name for app in apps))
+        raise pod.error(
+            f"it has no container `{entry.container}`", suggest(entry.container, (app.name for app in apps))
         )
     listeners = [each for port in sorted(ports) for each in pod.on_port(port) if not each.container.is_proxy]
     for candidates in (

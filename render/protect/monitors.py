@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from render import names
-from render.checks.proxies import TOKEN_FOLDER
 from render.document import Document
 from render.fields import Map, clone, ensure_map, mapping, maps, string
 from render.protect import rbac, tls
 from render.protect.move import Move
 from render.wiring import Scrape, has_credentials
+from render.wiring.pods import TOKEN_FOLDER
 
 _OWN_LABEL = "manifest-render/service"
 

@@ -169,7 +169,7 @@ class Move(Struct, eq=False):
         self.run.notes.append(f"{self.pod}: {text}")
 
     def refuse(self, cause: str, fix: str, *path: str | int) -> RenderError:
-        return RenderError(cause, fix, self.pod.position(*path), str(self.pod))
+        return self.pod.error(cause, fix, *path)
 
     def edit(self, what: str, document: Document | None = None) -> None:
         """Announce a change to the workload, or to another object."""

@@ -5,10 +5,10 @@ from __future__ import annotations
 import msgspec
 
 from render import names
-from render.fields import Map, maps, string, strings
+from render.fields import Map, clone, maps, string, strings
 from render.protect import sidecar
 from render.protect.move import Move
-from render.wiring.access import REVIEWS
+from render.wiring.access import REVIEW_RULES, REVIEWS
 from render.yamlio.writer import dump
 
 _RBAC = "rbac.authorization.k8s.io"
@@ -24,10 +24,9 @@ def grant_reviews(move: Move) -> None:
         for review in REVIEWS
     ):
         return
-    rules = [{"apiGroups": [group], "resources": [resource], "verbs": ["create"]} for group, resource in REVIEWS]
     if account == "default":
         move.note("it runs as the account `default`, so every such pod in its namespace may now create reviews")
-    bind(move, _role(move, "auth-proxy", rules), account, "auth-proxy")
+    bind(move, _role(move, "auth-proxy", clone(REVIEW_RULES)), account, "auth-proxy")
 
 
 def _settled(namespace: str) -> str:

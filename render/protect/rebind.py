@@ -106,7 +106,7 @@ def _unknown_bind(move: Move, binds: list[Bind]) -> RenderError:
 
 def _apply_bind_args(move: Move, own_tls: str) -> None:
     if not (app := move.app):
-        names = ", ".join(each.name for each in move.pod.containers if not each.is_proxy)
+        names = ", ".join(each.name for each in move.pod.apps)
         cause = f"cannot tell which container ({names}) serves port {move.port}"
         raise move.refuse(cause, f"say which: {option('container', 'NAME')}")
     given = move.entry.bind_args
@@ -147,9 +147,8 @@ def _read_bind_arg(move: Move, name: str, value: str) -> None:
 
 def _undeclare(move: Move) -> None:
     """Take the plain port out of `ports`: nothing outside the pod can reach it, and discovery would try."""
-    for container in move.pod.containers:
-        entries = [] if container.is_proxy else maps(container.data, "ports")
-        tcp = (each for each in entries if each.get("protocol") in (None, "TCP"))
+    for container in move.pod.apps:
+        tcp = (each for each in maps(container.data, "ports") if each.get("protocol") in (None, "TCP"))
         if plain := [each for each in tcp if port_number(each.get("containerPort")) in move.plain_ports]:
             move.edit(f"{container.name}: no longer declares port {plain[0]['containerPort']}")
             move.declared = move.declared or max(plain, key=lambda each: _claim(move, string(each, "name")))

@@ -7,16 +7,16 @@ from collections.abc import Iterable
 
 from render import reference
 from render.bundle import PROXY_IMAGE
-from render.checks.proxies import TOKEN_FOLDER, mounts
 from render.checks.proxy_flags import IGNORED_FLAGS
 from render.fields import Map, clone, dig, ensure_list, ensure_map, maps, sequence, string
 from render.protect import free_port
 from render.protect.containers import mount, set_option
 from render.protect.move import Move
 from render.protect.settings import option
+from render.wiring.binds import join_address
 from render.wiring.nodes import addresses_overlap
 from render.wiring.options import normalise
-from render.wiring.pods import Container
+from render.wiring.pods import TOKEN_FOLDER, Container
 
 NAME = "kube-rbac-proxy"
 _IMAGE_USER = 65532
@@ -63,17 +63,17 @@ def place(move: Move) -> None:
     image = entry.image or _image(move)
     if not reference.parse(image) and "${" not in image:
         raise move.refuse(f"the proxy's image {image!r} is not an image reference", "correct `image` (--proxy-image)")
-    host = f"[{move.upstream_host}]" if ":" in move.upstream_host else move.upstream_host
+    upstream = join_address(move.upstream_host, move.port)
     if move.adopted:
-        _adopt(move, move.adopted, image, f"{host}:{move.port}")
+        _adopt(move, move.adopted, image, upstream)
     else:
-        _add(move, image, f"{host}:{move.port}")
+        _add(move, image, upstream)
     for name, value in tls_flags(entry.min_tls_version, entry.cipher_suites).items():
         set_flag(move, name, value)
     if entry.resources is not None and move.sidecar.get("resources") != entry.resources:
         _note(move, "set its resources")
         move.sidecar["resources"] = clone(entry.resources)
-    has_own = move.adopted and (move.adopted.flag("kubeconfig") or mounts(move.adopted, f"{TOKEN_FOLDER}/token"))
+    has_own = move.adopted and move.adopted.has_own_credentials
     if not has_own and not move.wiring.mounts_token(move.pod):
         add_mount(move, "token", TOKEN_FOLDER, clone(_TOKEN_VOLUME))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from render import names
-from render.checks.proxies import mounts
 from render.fields import Map, ensure_map, maps, string
 from render.protect import sidecar
 from render.protect.move import Move
@@ -55,9 +54,8 @@ def _server_name(move: Move) -> str:
 
 def _mounted_secret(move: Move) -> str:
     """The Secret from which an adopted proxy takes its certificate."""
-    volume = (
-        move.adopted and move.adopted.flag("tls-cert-file") and mounts(move.adopted, move.adopted.flag("tls-cert-file"))
-    )
+    proxy = move.adopted
+    volume = proxy and proxy.flag("tls-cert-file") and proxy.volume_of(proxy.flag("tls-cert-file"))
     found = (
         string(each, "secret", "secretName")
         for each in maps(move.pod.spec, "volumes")

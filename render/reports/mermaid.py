@@ -54,7 +54,7 @@ def _draw(chart: _Chart, wiring: Wiring, pod: Pod, number: int) -> None:
     def box(port: int | None, protocol: str = "TCP", upstream: bool = False) -> str:
         found = [each for each in pod.on_port(port, protocol) if not (upstream and each.container.is_proxy)]
         listener = next((each for each in found if each.is_proxy), found[0] if found else None)
-        apps = [each.name for each in pod.containers if not each.is_proxy]
+        apps = [each.name for each in pod.apps]
         name = (
             listener.container.name if listener else apps[0] if len(apps) == 1 else "on the node" if not apps else "app"
         )

@@ -40,7 +40,7 @@ class Mirrors:
         return text
 
     def apply(self, documents: list[Document], bundle: Bundle) -> None:
-        pinned = set(filter(reference.parse, bundle.images.values()))
+        pinned = bundle.references
         repositories = set(map(repository_of, pinned))
         for document in documents:
             images.visit(document, self, repositories)

@@ -20,7 +20,7 @@ def pin(documents: list[Document], bundle: Bundle, overrides: dict[str, str], te
     Only `overrides` reach the `templated` documents.
     """
     by_repository: dict[str, set[str]] = defaultdict(set)
-    for text in filter(reference.parse, bundle.images.values()):
+    for text in bundle.references:
         by_repository[repository_of(text)].add(text)
     chosen = {repository_of(name): key for name, key in overrides.items()}
     unused = dict(chosen)

@@ -9,16 +9,14 @@ from render.document import Document
 from render.fields import Map, maps, string, strings
 from render.placeholders import assume_defaults, is_unknown
 from render.wiring.pods import known_namespace
-from render.wiring.selectors import may_share_namespace
 
 REVIEWS = (("authentication.k8s.io", "tokenreviews"), ("authorization.k8s.io", "subjectaccessreviews"))
 
+REVIEW_RULES = [{"apiGroups": [group], "resources": [name], "verbs": ["create"]} for group, name in REVIEWS]
 _WORKLOAD_ADMIN = [{"apiGroups": ["", "apps", "batch"], "resources": ["*"], "verbs": ["*"]}]
 _BUILT_IN_ROLES: dict[str, list[Map]] = {
     "cluster-admin": [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}],
-    "system:auth-delegator": [
-        {"apiGroups": [group], "resources": [name], "verbs": ["create"]} for group, name in REVIEWS
-    ],
+    "system:auth-delegator": REVIEW_RULES,
     "admin": _WORKLOAD_ADMIN,
     "edit": _WORKLOAD_ADMIN,
     "view": [],
@@ -61,7 +59,7 @@ class Access:
     def grants(self, account: str, namespace: str) -> list[Grant]:
         by_namespace = self._grants.get(account, {})
         keys = (namespace, "") if namespace else by_namespace
-        return [grant for key in keys if may_share_namespace(key, namespace) for grant in by_namespace.get(key, ())]
+        return [grant for key in keys for grant in by_namespace.get(key, ())]
 
     def allows(
         self, account: str, namespace: str, verb: str, group: str, resource: str, *, cluster_wide: bool = True

@@ -104,6 +104,10 @@ def split_address(text: str) -> tuple[str, int] | None:
     return (found[1] or found[2] or "", int(found[3])) if found else None
 
 
+def join_address(host: str, port: int | str) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
 def scope_of(host: str | None) -> Scope:
     if host in ("", "0.0.0.0", "::", "*"):
         return "any"

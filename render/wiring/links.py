@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from render.document import Document
 from render.fields import FieldPath, Map, mapping, numbered, string
-from render.wiring.pods import Pod, protocol_of
+from render.wiring.pods import Listener, Pod, protocol_of, target_of
 
 
 class Service(Struct, eq=False):
@@ -33,7 +33,7 @@ class Route(Struct, eq=False):
 
     @property
     def target(self) -> Any:
-        return self.entry.get("targetPort") or self.entry.get("port")
+        return target_of(self.entry)
 
     @property
     def protocol(self) -> str:
@@ -42,6 +42,9 @@ class Route(Struct, eq=False):
     @property
     def port(self) -> int | None:
         return self.pod.resolve(self.target, self.protocol)
+
+    def leads_to(self, listener: Listener) -> bool:
+        return (self.port, self.protocol) == (listener.port, listener.protocol)
 
 
 class Monitor(Struct, eq=False):

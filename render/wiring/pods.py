@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from render import reference
 from render.document import Document
-from render.errors import Position
+from render.errors import Position, RenderError
 from render.fields import FieldPath, Map, dig, mapping, maps, numbered, string
 from render.placeholders import assume_defaults, is_unknown
 from render.wiring import binds, ignition, options
@@ -18,6 +18,7 @@ from render.wiring.binds import Bind, Scope, scope_of
 from render.wiring.options import ConfigMaps, Option
 
 PROBES = ("startupProbe", "livenessProbe", "readinessProbe")
+TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
 METRICS_NAME = re.compile(r"metric|telemetry|monitoring|^prom|diagnostics")
 
 _TEMPLATE_PATHS: dict[str, FieldPath] = {"Pod": (), "CronJob": ("spec", "jobTemplate", "spec", "template")}
@@ -30,6 +31,10 @@ def port_number(value: Any) -> int | None:
 
 def protocol_of(entry: Map) -> str:
     return string(entry, "protocol") or "TCP"
+
+
+def target_of(service_port: Map) -> Any:
+    return service_port.get("targetPort") or service_port.get("port")
 
 
 def known_namespace(document: Document) -> str:
@@ -69,6 +74,20 @@ class Container(Struct, eq=False):
         )
         local = address and (scope_of(address[0]) in ("loopback", "any") or address[0] == options.POD_IP)
         return address if local else None
+
+    def volume_of(self, path: str) -> str | None:
+        """The name of the volume that provides a file."""
+        path = path.replace("/var/run/", "/run/", 1)
+        for mount in maps(self.data, "volumeMounts"):
+            folder = string(mount, "mountPath").replace("/var/run/", "/run/", 1).rstrip("/")
+            if path == folder or path.startswith(folder + "/"):
+                return string(mount, "name")
+        return None
+
+    @property
+    def has_own_credentials(self) -> bool:
+        """Whether a proxy can ask the API server without the token that Kubernetes mounts."""
+        return bool(self.flag("kubeconfig") or self.volume_of(f"{TOKEN_FOLDER}/token"))
 
     def exempts(self, path: str) -> bool:
         """Whether a proxy lets requests for `path` through unchecked."""
@@ -146,6 +165,7 @@ class Pod:
             if field == "containers" or data.get("restartPolicy") == "Always"
         ]
         self.proxies = [container for container in self.containers if container.is_proxy]
+        self.apps = [container for container in self.containers if not container.is_proxy]
         self.listeners = [each for container in self.containers for each in _listeners(container, bool(self.proxies))]
 
     def resolve(self, port: Any, protocol: str = "TCP") -> int | None:
@@ -158,6 +178,10 @@ class Pod:
 
     def on_port(self, port: int | None, protocol: str = "TCP") -> list[Listener]:
         return [each for each in self.listeners if each.port == port and each.protocol == protocol]
+
+    def behind(self, service_port: Map) -> list[Listener]:
+        protocol = protocol_of(service_port)
+        return self.on_port(self.resolve(target_of(service_port), protocol), protocol)
 
     def volume_names(self) -> list[str]:
         claims = maps(self.document.data, "spec", "volumeClaimTemplates")
@@ -192,6 +216,9 @@ class Pod:
     def position(self, *path: str | int) -> Position:
         return self.document.position(*self.path, *(() if self.is_static else path))
 
+    def error(self, cause: str, fix: str, *path: str | int) -> RenderError:
+        return RenderError(cause, fix, self.position(*path), str(self))
+
     def __str__(self) -> str:
         return f"static pod {self.namespace}/{self.name}" if self.is_static else str(self.document)
 
@@ -201,7 +228,7 @@ def templates(document: Document) -> Iterator[tuple[Map, FieldPath]]:
     if document.deferred:
         return
     if document.kind == "MachineConfig":
-        yield from ((pod, path) for pod, path in ignition.static_pods(document))
+        yield from ignition.static_pods(document)
         return
     path = _TEMPLATE_PATHS.get(document.kind, ("spec", "template"))
     template = dig(document.data, *path)

@@ -16,7 +16,7 @@ from render.providers.cloudstack_cluster.cluster_file import ClusterFile, Machin
 from render.providers.cloudstack_cluster.control_plane import TEMPLATES, etcd_config, kubeadm_config
 from render.providers.cloudstack_cluster.distro import Distro, load_distro
 from render.providers.cloudstack_cluster.nodes import sparse
-from render.wiring.binds import split_address
+from render.wiring.binds import join_address, split_address
 
 _ANNOTATION = "cloudstack.anywhere.eks.amazonaws.com/v1alpha1"
 
@@ -33,7 +33,7 @@ def plan(context: Context, values: Values) -> Plan:
     spec, plane = cluster.spec, cluster.spec.control_plane_configuration
     release = cache(lambda version: load_distro(context, cluster, version))
     host, port = _endpoint(cluster)
-    booting = nodes.Nodes(spec, _no_proxy(cluster, f"[{host}]:{port}" if ":" in host else f"{host}:{port}"))
+    booting = nodes.Nodes(spec, _no_proxy(cluster, join_address(host, port)))
     rollout = plane.upgrade_rollout_strategy
     variables: Map = {
         "name": cluster.name,

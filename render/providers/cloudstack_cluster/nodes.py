@@ -10,6 +10,7 @@ from msgspec import to_builtins
 
 from render.fields import Map
 from render.providers.cloudstack_cluster.cluster_file import Disk, Machine, Mirror, NodeGroup, Spec
+from render.wiring.binds import join_address
 from render.yamlio.writer import dump
 
 CIPHER_SUITE = "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256"
@@ -171,11 +172,7 @@ def _disk_setup(disk: Disk) -> Map:
 
 
 def mirror_host(mirror: Mirror) -> str:
-    return (
-        f"[{mirror.endpoint}]:{mirror.port or 443}"
-        if ":" in mirror.endpoint
-        else f"{mirror.endpoint}:{mirror.port or 443}"
-    )
+    return join_address(mirror.endpoint, mirror.port or 443)
 
 
 def mirror_endpoints(mirror: Mirror) -> dict[str, str]:
