@@ -98,8 +98,14 @@ def load(path: PathLike | None, kube_version: Any = None) -> Bundle:
 
 
 @lru_cache(maxsize=16)
+def _documents(text: str, file: str) -> list[tuple[Any, Source]]:
+    """One EKS Anywhere file is asked for several of its entries."""
+    return list(load_all(text, file, settings=True))
+
+
+@lru_cache(maxsize=16)
 def _parse(text: str, file: str, kube_version: str) -> Bundle:
-    documents = list(load_all(text, file, settings=True))
+    documents = _documents(text, file)
     for data, source in documents:
         kind = string(data, "kind")
         if kind == "Bundles":
@@ -109,7 +115,7 @@ def _parse(text: str, file: str, kube_version: str) -> Bundle:
         if kind == "ConfigMap" and (images := string(data, "data", "images.json")):
             inner = settings.load(images, f"{file} (images.json)")[0]
             return _images_json(inner, source, ("data", "images.json"))
-    data, source = settings.load(text, file) if len(documents) < 2 else ({}, documents[0][1])
+    data, source = settings.only_map(documents, file) if len(documents) < 2 else ({}, documents[0][1])
     if data.keys() & {"releaseVersion", *MCO_IMAGES}:
         return _images_json(data, source, ())
     if "kind" in data or not data:

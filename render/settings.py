@@ -33,8 +33,11 @@ class Settings(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_on
 
 def load(text: str, file: str) -> tuple[Map, Source]:
     """The one map that a settings file holds."""
-    documents = list(load_all(text, file, settings=True)) or [({}, Source("", file))]
-    data, source = documents[0]
+    return only_map(list(load_all(text, file, settings=True)), file)
+
+
+def only_map(documents: list[tuple[Any, Source]], file: str) -> tuple[Map, Source]:
+    data, source = documents[0] if documents else ({}, Source("", file))
     if len(documents) > 1:
         raise RenderError("holds a second document", "merge the two", documents[1][1].position())
     if not isinstance(data, dict):

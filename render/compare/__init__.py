@@ -108,11 +108,12 @@ def _explain(identity: Identity, old: Document, new: Document) -> Iterator[Diffe
         *aligned, view="tree", threshold_to_diff_deeper=0, ignore_private_variables=False, ignore_type_subclasses=True
     )
     levels = [(level.path(output_format="list"), kind, level) for kind, found in report.items() for level in found]
+    has_pods = any(templates(new))
     for steps, kind, level in sorted(
         levels, key=lambda each: [re.sub(r"\d+", lambda n: n[0].zfill(9), step) for step in each[0]]
     ):
         change = _CHANGES.get(kind, "changed")
-        path = _POD_SPEC.sub("", "".join(steps)) if any(templates(new)) else "".join(steps)
+        path = _POD_SPEC.sub("", "".join(steps)) if has_pods else "".join(steps)
         path = path.replace(ORDER, f" {ORDER}").replace("\0", "").removeprefix(".")
         before, after = (
             None if change == gone else _shown(value) for gone, value in (("added", level.t1), ("removed", level.t2))

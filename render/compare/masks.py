@@ -52,11 +52,10 @@ def masked(document: Document, masks: list[Mask], *, secrets: bool = False) -> D
     def fields(document: Document) -> Iterator[Field]:
         if secrets:
             yield from secret_fields(document)
+        # A path may start at the pod's spec, as those in a report do.
+        found = templates(document) if masks and document.kind != "MachineConfig" else ()
+        pods = [mapping(template, "spec") for template, _ in found]
         for mask in masks:
-            # A path may start at the pod's spec, as those in a report do.
-            pods = [
-                mapping(template, "spec") for template, _ in templates(document) if document.kind != "MachineConfig"
-            ]
             for root in (document.data, *pods):
                 yield from _find(root, mask.steps)
 
