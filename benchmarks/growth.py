@@ -10,8 +10,8 @@ import render
 from benchmarks import workloads
 from benchmarks.measure import Command, Timing, call, medians, process
 from benchmarks.peers import RELEASES, RENDER
-from render import inputs
-from render.memory import seldom_collected
+from render.manifests import inputs
+from render.system.memory import seldom_collected
 from render.yamlio.writer import dump
 
 Job = tuple[str, Command, Callable[[], object]]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 import render
-from render import inputs
 from render.fields import Map
+from render.manifests import inputs
 from render.yamlio.writer import dump
 
 APP = """\

@@ -15,12 +15,12 @@ from render.errors import RenderError
 
 if TYPE_CHECKING:
     from render.api import build, check, diff, images, inject, matrix, review, test, write
-    from render.compare import Difference
+    from render.compare.differences import Difference
     from render.findings import Finding, FindingsError
-    from render.ports import Row
+    from render.jobs.scaffold import init
+    from render.manifests.result import Result
     from render.protect.settings import Protect
-    from render.result import Result
-    from render.scaffold import init
+    from render.wiring.matrix import Row
 
 __version__ = "0.1.0"
 __all__ = [
@@ -45,13 +45,13 @@ __all__ = [
 
 # Each name is imported when it is first used, so that a command pays only for what it needs.
 _HOMES = {
-    "Difference": "compare",
+    "Difference": "compare.differences",
     "Finding": "findings",
     "FindingsError": "findings",
     "Protect": "protect.settings",
-    "Result": "result",
-    "Row": "ports",
-    "init": "scaffold",
+    "Result": "manifests.result",
+    "Row": "wiring.matrix",
+    "init": "jobs.scaffold",
 }
 
 

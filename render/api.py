@@ -7,22 +7,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from render import inputs
 from render.errors import RenderError
-from render.files import PathLike
-from render.inputs import Manifests
-from render.memory import seldom_collected
+from render.manifests import inputs
+from render.manifests.inputs import Manifests
+from render.system.files import PathLike
+from render.system.memory import seldom_collected
 
 if TYPE_CHECKING:
-    from render.compare import Difference
+    from render.compare.differences import Difference
+    from render.compare.golden import Outcome
     from render.compare.review import Review
     from render.findings import Finding
-    from render.golden import Outcome
-    from render.ports import Row
-    from render.project import Overrides
+    from render.jobs.runner import Runner, Written
+    from render.manifests.result import Result
+    from render.project.file import Overrides
     from render.protect.settings import Protect
-    from render.result import Result
-    from render.targets import Runner, Written
+    from render.wiring.matrix import Row
 
 Names = str | Iterable[str]
 
@@ -42,7 +42,7 @@ def build(
 
     Raises FindingsError if the wiring has errors.
     """
-    from render.project import choose
+    from render.project.file import choose
 
     targets, _ = choose(project, provider, _names(target), _overrides(bundle, values, waive))
     return _runner(offline).build(targets)
@@ -62,7 +62,7 @@ def write(
     jobs: int = 1,
 ) -> list[Written]:
     """Render targets (default: all) into `output/TARGET/`. With `jobs` above 1, this process forks."""
-    from render.project import choose
+    from render.project.file import choose
 
     chosen, all_names = choose(project, provider, _names(targets), _overrides(bundle, values, waive))
     return _runner(offline, jobs).write(chosen, Path(output), all_names)
@@ -73,7 +73,7 @@ def test(
     targets: Names = (), *, project: PathLike | None = None, update: bool = False, offline: bool = False, jobs: int = 1
 ) -> list[Outcome]:
     """Compare targets (default: all) with their golden files; with `update`, record them."""
-    from render.project import Overrides, Project
+    from render.project.file import Overrides, Project
 
     loaded = Project(project)
     return _runner(offline, jobs).test(loaded, loaded.select(_names(targets), Overrides()), update)
@@ -84,7 +84,7 @@ def review(
     base: str, targets: Names = (), *, project: PathLike | None = None, offline: bool = False, jobs: int = 1
 ) -> list[Review]:
     """Compare targets (default: all) with the same project at the git revision `base`."""
-    from render.project import Overrides, Project
+    from render.project.file import Overrides, Project
 
     return _runner(offline, jobs).review(Project(project), _names(targets), Overrides(), base)
 
@@ -103,7 +103,8 @@ def inject(
 
     Raises FindingsError if that would introduce errors. The input is not changed.
     """
-    from render import injection, settings
+    from render import settings
+    from render.jobs import inject as injection
     from render.protect import Entry, Protect
 
     given = [protect] if isinstance(protect, str | Mapping | Protect) else protect
@@ -132,9 +133,9 @@ def check(manifests: Manifests, *, waive: Names = ()) -> list[Finding]:
 @seldom_collected()
 def matrix(manifests: Manifests, *, all_ports: bool = False) -> list[Row]:
     """The ports that nodes must accept. `all_ports` adds those on the pod network."""
-    from render import ports
-    from render.placeholders import with_defaults
+    from render.kube.placeholders import with_defaults
     from render.wiring import Wiring
+    from render.wiring import matrix as ports
 
     return ports.matrix(Wiring(with_defaults(inputs.read(manifests))), all_ports)
 
@@ -142,7 +143,8 @@ def matrix(manifests: Manifests, *, all_ports: bool = False) -> list[Row]:
 @seldom_collected()
 def diff(before: Manifests, after: Manifests, *, mask: Names = ()) -> list[Difference]:
     """What changed, by object and field. Empty if nothing did."""
-    from render.compare import compare, masks
+    from render.compare import masks
+    from render.compare.differences import compare
 
     return compare(inputs.read(before), inputs.read(after), masks.parse(_names(mask)))
 
@@ -150,7 +152,7 @@ def diff(before: Manifests, after: Manifests, *, mask: Names = ()) -> list[Diffe
 @seldom_collected()
 def images(manifests: Manifests) -> list[str]:
     """The images in use, sorted, each once."""
-    from render.transform.images import in_use
+    from render.image.visitor import in_use
 
     return in_use(inputs.read(manifests))
 
@@ -160,8 +162,8 @@ def _names(names: Names | None) -> list[str]:
 
 
 def _overrides(bundle: PathLike | None, values: Mapping[str, Any] | None, waive: Names) -> Overrides:
-    from render.project import Overrides
-    from render.values import Layer
+    from render.project.file import Overrides
+    from render.project.values import Layer
     from render.yamlio.scalars import plain
 
     if not isinstance(values or {}, Mapping):
@@ -172,8 +174,8 @@ def _overrides(bundle: PathLike | None, values: Mapping[str, Any] | None, waive:
 
 
 def _runner(offline: bool, jobs: int = 1) -> Runner:
-    from render.download import Downloader
-    from render.targets import Runner
+    from render.jobs.runner import Runner
+    from render.system.download import Downloader
 
     return Runner(Downloader(offline), jobs)
 

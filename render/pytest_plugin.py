@@ -19,7 +19,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture
 def manifest_snapshot(snapshot: SnapshotAssertion, request: pytest.FixtureRequest) -> SnapshotAssertion:
     """Compares manifests with a folder of golden files. `--snapshot-update` records them."""
-    from render.snapshot import extension  # Not at the top: pytest loads this module in every project.
+    from render.compare.snapshot import extension  # Not at the top: pytest loads this module in every project.
 
     marker = request.node.get_closest_marker("golden")
     options = marker.kwargs if marker else {}

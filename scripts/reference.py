@@ -6,8 +6,8 @@ from inspect import getdoc
 from pathlib import Path
 
 from render.checks import BUILT_IN
+from render.jobs.scaffold import project_schema
 from render.reports import as_json
-from render.scaffold import project_schema
 
 DOCS = Path(__file__).parent.parent / "docs"
 

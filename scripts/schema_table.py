@@ -1,4 +1,4 @@
-"""Make render/schema/kubernetes.json from a real API server's OpenAPI.
+"""Make render/kube/schema/kubernetes.json from a real API server's OpenAPI.
 
 kubectl get --raw /openapi/v2 | python scripts/schema_table.py
 """
@@ -10,7 +10,7 @@ import json
 import sys
 
 from render.fields import Map
-from render.schema import TABLE, from_openapi, shape_name
+from render.kube.schema import TABLE, from_openapi, shape_name
 
 
 def make_table(openapi: Map) -> str:

@@ -8,9 +8,9 @@ import sys
 import pytest
 
 import render
-from render import inputs
 from render.fields import clone
 from render.limits import MAX_BYTES
+from render.manifests import inputs
 from render.yamlio.split import load_all
 from render.yamlio.writer import dump
 from tests.objects import TESTDATA, config_map, monitor, policy, service, snapshot_of, stream, workload, write

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import render
-from render import inputs, output
+from render.manifests import inputs, output
 from tests.objects import TESTDATA, config_map, containers, one, service, snapshot_of, stream, thing, workload, write
 
 TEMPLATE = stream(config_map(all="{{ values | to_json }}"))

@@ -8,8 +8,8 @@ from contextlib import suppress
 import pytest
 
 import render
-from render import inputs
 from render.cli.commands import COMMANDS
+from render.manifests import inputs
 from tests.objects import containers, service, stream, workload, write
 
 

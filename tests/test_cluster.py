@@ -8,8 +8,8 @@ from uuid import uuid4
 import pytest
 
 import render
-from render import inputs
-from render.schema import TABLE
+from render.kube.schema import TABLE
+from render.manifests import inputs
 from render.wiring import Wiring
 from render.yamlio.writer import dump
 from scripts.schema_table import make_table

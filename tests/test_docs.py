@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from render.project import Project
+from render.project.file import Project
 from scripts import reference
 from tests.objects import write
 

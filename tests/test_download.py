@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import render
-from render import download
-from render.download import Downloader
+from render.system import download
+from render.system.download import Downloader
 from tests.objects import TESTDATA, config_map, containers, stream, write
 
 BODY = stream(config_map()).encode()

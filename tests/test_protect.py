@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import render
-from render import names
+from render.kube import names
 from tests.objects import (
     all_of,
     config_map,

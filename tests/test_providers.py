@@ -7,7 +7,9 @@ import pytest
 import yaml
 
 import render
-from render import inputs, placeholders, stream
+from render.kube import stream
+from render.manifests import inputs
+from render.providers.capi.variables import substitute
 from render.wiring import Wiring
 from tests import objects
 from tests.objects import TESTDATA, all_of, containers, one, write
@@ -220,13 +222,13 @@ def test_a_new_image_is_an_edit_to_the_bundle_alone(tmp_path):
     ],
 )
 def test_placeholders_as_clusterctl_fills_them(text, variables, expected):
-    filled = placeholders.substitute(f"apiVersion: v1\nkind: Thing\nvalue: {text}\n", "f", variables)
+    filled = substitute(f"apiVersion: v1\nkind: Thing\nvalue: {text}\n", "f", variables)
     assert stream.parse(filled.text, "f", filled)[0].data["value"] == expected
 
 
 def test_every_missing_variable_is_named():
     with pytest.raises(render.RenderError, match="f:2: no value for A, B"):
-        placeholders.substitute("\na: ${B:=}\nb: ${A} ${A:=late}", "f", {})
+        substitute("\na: ${B:=}\nb: ${A} ${A:=late}", "f", {})
 
 
 # cloudstack-cluster

@@ -5,10 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import render
-from render import inputs, reference
+from render.image import reference
+from render.image.mirrors import Mirrors
+from render.kube.ignition import encode
+from render.manifests import inputs
 from render.settings import load
-from render.transform.mirrors import Mirrors
-from render.wiring.ignition import encode
 from render.yamlio.writer import dump
 from tests.objects import TESTDATA, config_map, containers, one, stream, thing, workload, write
 

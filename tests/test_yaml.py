@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import render
-from render import files, stream
 from render.fields import same
+from render.kube import stream
+from render.system import files
 from render.yamlio.scalars import plain
 from render.yamlio.split import load_all
 from render.yamlio.writer import dump

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from render import plugins
 from render.checks import monitors, naming, objects, ports, proxies, proxy_flags, services
 from render.checks.base import Check, Problem
 from render.checks.waivers import UNUSED, Waiver, Waivers
-from render.document import Document
 from render.findings import Finding
-from render.placeholders import with_defaults
+from render.kube.document import Document
+from render.kube.placeholders import with_defaults
+from render.system import plugins
 from render.wiring import Pod, Wiring
 
 BUILT_IN = (

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from render.document import Document
 from render.fields import FieldPath
 from render.findings import Severity
+from render.kube.document import Document
 from render.wiring import Pod, Wiring
 
 

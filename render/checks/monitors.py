@@ -9,9 +9,9 @@ from render.checks.base import Problem, error_if
 from render.checks.services import may
 from render.errors import suggest
 from render.fields import dig, mapping, maps, string
-from render.placeholders import is_unknown
+from render.kube.placeholders import is_unknown
+from render.kube.selectors import LabelIndex, describe_selector
 from render.wiring import Monitor, Pod, Scrape, Service, Wiring, has_credentials
-from render.wiring.selectors import LabelIndex, describe_selector
 
 
 def monitor_miswired(wiring: Wiring) -> Iterator[Problem]:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from render import names
 from render.checks.base import Problem
-from render.document import Document
 from render.fields import FieldPath, Map, format_path, mapping, numbered, string
-from render.placeholders import is_unknown
+from render.kube import names
+from render.kube.document import Document
+from render.kube.placeholders import is_unknown
 from render.wiring import Pod, Wiring
 
 _NAME_RULES = {

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from render.checks.base import Problem, error_if
-from render.document import Document, Identity
 from render.fields import FieldPath, dig, format_path, mapping, numbered, string
-from render.kinds import is_built_in
-from render.placeholders import is_unknown
-from render.schema import Schemas
-from render.schema.validate import validate
+from render.kube.document import Document, Identity
+from render.kube.kinds import is_built_in
+from render.kube.placeholders import is_unknown
+from render.kube.schema import Schemas
+from render.kube.schema.validate import validate
+from render.kube.selectors import describe_selector, matches
 from render.wiring import Pod, Wiring
 from render.wiring.pods import port_number
-from render.wiring.selectors import describe_selector, matches
 from render.yamlio.source import Duplicate, Source
 
 

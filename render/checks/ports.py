@@ -8,7 +8,7 @@ from itertools import combinations
 
 from render.checks.base import Problem, error_if
 from render.fields import FieldPath, Map, mapping, maps, string
-from render.placeholders import assume_defaults, is_unknown
+from render.kube.placeholders import assume_defaults, is_unknown
 from render.wiring import Pod, Wiring
 from render.wiring.binds import scope_of
 from render.wiring.nodes import HostPort, addresses_overlap, host_ports, share_nodes

@@ -7,7 +7,7 @@ from functools import cache
 
 from render.checks.base import Problem, error_if
 from render.fields import maps, string
-from render.placeholders import is_unknown
+from render.kube.placeholders import is_unknown
 from render.wiring import Pod, Wiring, policies
 from render.wiring.access import REVIEWS
 from render.wiring.binds import Bind, scope_of, serves_tls

@@ -8,30 +8,11 @@ from render.checks.base import Problem, error_if
 from render.checks.proxies import proxies
 from render.errors import closest
 from render.findings import Severity
+from render.kube.options import POD_IP
 from render.wiring import Pod, Wiring
 from render.wiring.binds import split_address
-from render.wiring.options import POD_IP
 from render.wiring.pods import TOKEN_FOLDER, Container
-
-# From kube-rbac-proxy v0.21.0, in the spelling of `Option.key`.
-IGNORED_FLAGS = frozenset(
-    "logtostderr add-dir-header alsologtostderr log-backtrace-at log-dir log-file log-file-max-size one-output"
-    " skip-headers skip-log-headers stderrthreshold".split()
-)
-_FILE_FLAGS = (
-    "tls-cert-file tls-private-key-file client-ca-file upstream-ca-file upstream-client-cert-file"
-    " upstream-client-key-file oidc-ca-file kubeconfig config-file"
-).split()
-_KNOWN_FLAGS = frozenset(
-    "insecure-listen-address secure-listen-address upstream upstream-force-h2c allow-paths ignore-paths"
-    " proxy-endpoints-port tls-min-version tls-cipher-suites tls-reload-interval auth-header-fields-enabled"
-    " auth-header-user-field-name auth-header-groups-field-name auth-header-groups-field-separator"
-    " auth-token-audiences oidc-issuer oidc-client-id oidc-groups-claim oidc-username-claim oidc-username-prefix"
-    " oidc-groups-prefix oidc-sign-alg kube-api-qps kube-api-burst http2-disable http2-max-concurrent-streams"
-    " http2-max-size v vmodule log-flush-frequency".split()
-).union(_FILE_FLAGS)
-_PAIRS = (("tls-cert-file", "tls-private-key-file"), ("upstream-client-cert-file", "upstream-client-key-file"))
-TLS_VERSIONS = ("VersionTLS10", "VersionTLS11", "VersionTLS12", "VersionTLS13")
+from render.wiring.proxy import FILE_FLAGS, IGNORED_FLAGS, KNOWN_FLAGS, PAIRS, TLS_VERSIONS
 
 Complaint = tuple[str, Severity, str, str]
 """The flag that it is about, how bad it is, what is wrong, and the fix."""
@@ -52,7 +33,7 @@ def _spelling(proxy: Container) -> Iterator[Complaint]:
     for key, option in proxy.flags.items():
         if key in IGNORED_FLAGS:
             yield key, "warning", f"{option.name} has been removed and is ignored", "drop it"
-        elif key not in _KNOWN_FLAGS and (meant := closest(key, _KNOWN_FLAGS, 0.88)):
+        elif key not in KNOWN_FLAGS and (meant := closest(key, KNOWN_FLAGS, 0.88)):
             yield key, "warning", f"{option.name} is not a known flag", f"did you mean --{meant}?"
 
 
@@ -74,7 +55,7 @@ def _sense(proxy: Container) -> Iterator[Complaint]:
         yield ("ignore-paths", "error", "--allow-paths and --ignore-paths exclude each other", "keep one of them")
     if flag("ignore-paths") and proxy.exempts("/metrics"):
         yield ("ignore-paths", "error", "--ignore-paths lets anyone read /metrics", "list only the paths of probes")
-    for one, other in _PAIRS:
+    for one, other in PAIRS:
         if bool(flag(one)) != bool(flag(other)):
             yield one if flag(one) else other, "error", f"--{one} and --{other} go together", "give both"
     key = "tls-min-version"
@@ -91,7 +72,7 @@ def _sense(proxy: Container) -> Iterator[Complaint]:
 
 
 def _files(pod: Pod, proxy: Container) -> Iterator[Complaint]:
-    for key in _FILE_FLAGS:
+    for key in FILE_FLAGS:
         path = proxy.flag(key)
         if not path.startswith("/") or "$" in path or path.startswith(TOKEN_FOLDER):
             continue

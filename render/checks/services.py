@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from functools import cache
 
 from render.checks.base import Problem, error_if
-from render.document import Document
 from render.errors import closest, suggest
 from render.fields import Map, maps
-from render.kinds import is_built_in
-from render.placeholders import assume_defaults, is_unknown
+from render.kube.document import Document
+from render.kube.kinds import is_built_in
+from render.kube.placeholders import assume_defaults, is_unknown
+from render.kube.selectors import describe_selector, label_text
 from render.wiring import Pod, Service, Wiring
 from render.wiring.pods import port_number, protocol_of
-from render.wiring.selectors import describe_selector, label_text
 
 _POD_MAKING = (
     ("create", "", "pods"),

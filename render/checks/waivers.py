@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from render.document import Document
 from render.errors import Position, RenderError, suggest
 from render.fields import string
 from render.findings import Finding
+from render.kube.document import Document
 from render.wiring import Pod
 
 ANNOTATION = "manifest-render/waive"

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from render.errors import RenderError
-from render.memory import seldom_collected
+from render.system.memory import seldom_collected
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 

@@ -15,26 +15,26 @@ from render.findings import errors
 from render.reports import as_json, count
 
 if TYPE_CHECKING:
-    from render.project import Overrides
-    from render.result import Result
-    from render.targets import Runner, Written
+    from render.jobs.runner import Runner, Written
+    from render.manifests.result import Result
+    from render.project.file import Overrides
 
 _PROXY_OPTIONS = ("tls", "issuer", "monitor", "image", "clientCA", "cipherSuites", "minTlsVersion")
 _YAML_OPTIONS = ("resources", "resourceAttributes")
 
 
 def _overrides(arguments: Namespace) -> Overrides:
-    from render import values
-    from render.project import Overrides
+    from render.project import values
+    from render.project.file import Overrides
 
     layers = [*map(values.from_file, arguments.values), *map(values.from_assignment, arguments.set)]
     return Overrides(arguments.bundle, layers, arguments.waive, getattr(arguments, "mask", ()))
 
 
 def _runner(arguments: Namespace, terminal: Terminal) -> Runner:
-    from render import parallel
-    from render.download import Downloader
-    from render.targets import Runner
+    from render.jobs.runner import Runner
+    from render.system import parallel
+    from render.system.download import Downloader
 
     downloader = Downloader(arguments.offline, terminal.download_progress())
     return Runner(downloader, arguments.jobs or parallel.cores(), terminal.targets_progress())
@@ -45,7 +45,7 @@ def _remarks(about: Result | Written) -> list[str]:
 
 
 def build(arguments: Namespace, terminal: Terminal) -> int:
-    from render.project import choose
+    from render.project.file import choose
 
     targets, all_names = choose(arguments.file, arguments.provider, arguments.targets, _overrides(arguments))
     runner = _runner(arguments, terminal)
@@ -62,7 +62,8 @@ def build(arguments: Namespace, terminal: Terminal) -> int:
 
 
 def inject(arguments: Namespace, terminal: Terminal) -> int:
-    from render import injection, settings
+    from render import settings
+    from render.jobs import inject as injection
     from render.protect import Entry, Protect
 
     common = {key: value for key in _PROXY_OPTIONS if (value := getattr(arguments, key))}
@@ -107,7 +108,7 @@ def check(arguments: Namespace, terminal: Terminal) -> int:
 
 
 def matrix(arguments: Namespace, terminal: Terminal) -> int:
-    from render import inputs
+    from render.manifests import inputs
     from render.reports import matrix as reports
     from render.reports.mermaid import flowchart
     from render.wiring import Wiring
@@ -125,7 +126,7 @@ def diff(arguments: Namespace, terminal: Terminal) -> int:
     from render.reports import differences as reports
 
     if arguments.base:
-        from render.project import Project
+        from render.project.file import Project
 
         reviews = _runner(arguments, terminal).review(
             Project(arguments.file), arguments.operands, _overrides(arguments), arguments.base
@@ -144,7 +145,7 @@ def diff(arguments: Namespace, terminal: Terminal) -> int:
 
 
 def test(arguments: Namespace, terminal: Terminal) -> int:
-    from render.project import Project
+    from render.project.file import Project
     from render.reports import golden as reports
 
     project = Project(arguments.file)
@@ -169,7 +170,7 @@ def images(arguments: Namespace, terminal: Terminal) -> int:
 def init(arguments: Namespace, terminal: Terminal) -> int:
     import shlex
 
-    from render import scaffold
+    from render.jobs import scaffold
 
     terminal.say(*(f"Wrote {path}" for path in scaffold.init(arguments.folder)))
     enter = "" if arguments.folder == "." else f"cd {shlex.quote(arguments.folder)} && "
@@ -178,14 +179,14 @@ def init(arguments: Namespace, terminal: Terminal) -> int:
 
 
 def helm_plugin(arguments: Namespace, terminal: Terminal) -> int:
-    from render import scaffold
+    from render.jobs import scaffold
 
     terminal.write(f"{scaffold.helm_plugin()}\n")
     return 0
 
 
 def schema(arguments: Namespace, terminal: Terminal) -> int:
-    from render import scaffold
+    from render.jobs import scaffold
 
     terminal.write(as_json(scaffold.project_schema()))
     return 0

@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
-from render import files
 from render.errors import RenderError
 from render.findings import Finding
-from render.inputs import Text
+from render.manifests.inputs import Text
 from render.reports import printable
+from render.system import files
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from render.document import Document
 from render.errors import RenderError
 from render.fields import Map, dig, mapping
-from render.kinds import is_built_in
-from render.wiring.pods import templates
+from render.kube.document import Document
+from render.kube.kinds import is_built_in
+from render.kube.workloads import templates
 
 MASKED = "<masked>"
 

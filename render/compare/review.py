@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, field
 
-from render import programs
-from render.compare import Difference, compare
+from render.compare.differences import Difference, compare
 from render.compare.masks import Mask
-from render.errors import RenderError
-from render.ports import matrix
-from render.reference import repository_of
-from render.result import Result
-from render.transform.images import in_use
+from render.image.reference import repository_of
+from render.image.visitor import in_use
+from render.manifests.result import Result
 from render.wiring import Wiring
+from render.wiring.matrix import matrix
 
 
 class Review(Struct):
@@ -57,33 +53,3 @@ def _host_ports(result: Result) -> Iterator[str]:
 
 def _findings(result: Result) -> Iterator[str]:
     return (f"{each.severity} {each.check}: {each.subject}" for each in result.findings)
-
-
-@contextmanager
-def checkout(folder: Path, revision: str) -> Iterator[Callable[[Path], Path]]:
-    """A way to find a file in a temporary copy of `revision`. The work tree and the index are left alone."""
-    import tempfile
-
-    git = ("git", "-C", str(folder))
-    top = Path(programs.run(*git, "rev-parse", "--show-toplevel").rstrip("\n")).resolve()
-    try:
-        tree = programs.run(*git, "rev-parse", "--verify", "--end-of-options", revision + "^{tree}").strip()
-    except RenderError:
-        raise RenderError(
-            f"git knows no revision {revision!r}", "check the name; in a shallow clone, fetch it first"
-        ) from None
-    with tempfile.TemporaryDirectory() as scratch:
-        copy, index = Path(scratch, "tree"), f"{scratch}/index"
-        programs.run("git", "-C", str(top), "read-tree", tree, GIT_INDEX_FILE=index)
-        programs.run("git", "-C", str(top), "checkout-index", "--all", f"--prefix={copy}/", GIT_INDEX_FILE=index)
-
-        def then(path: Path) -> Path:
-            real = path.parent.resolve() / path.name
-            return copy / real.relative_to(top) if real.is_relative_to(top) else path
-
-        try:
-            yield then
-        except RenderError as error:  # Name files as git does, not by the temporary folder.
-            error.cause = error.cause.replace(f"{copy}/", f"{revision}:")
-            error.at = error.at and error.at._replace(file=error.at.file.replace(f"{copy}/", f"{revision}:"))
-            raise

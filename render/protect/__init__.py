@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from render.bundle import Bundle
-from render.document import Document
 from render.errors import Position, RenderError
 from render.findings import Finding
+from render.image.bundle import Bundle
+from render.kube.document import Document
 from render.protect import bystanders, locate, monitors, policies, probes, rbac, rebind, services, sidecar, tls
 from render.protect.move import Move, Run
 from render.protect.settings import Protect

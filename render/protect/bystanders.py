@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from render.document import Document
 from render.fields import Map, dig, mapping, maps, string
+from render.kube.document import Document
+from render.kube.selectors import may_share_namespace
 from render.protect.move import Move, Run
 from render.wiring import Pod, Route
 from render.wiring.links import named_port
-from render.wiring.selectors import may_share_namespace
 
 _CALLING_KINDS = (
     "Ingress APIService MutatingWebhookConfiguration ValidatingWebhookConfiguration HTTPRoute GRPCRoute Route Probe"

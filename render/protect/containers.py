@@ -6,7 +6,7 @@ from itertools import count
 
 from render.errors import RenderError
 from render.fields import Map, ensure_list, maps
-from render.wiring import options
+from render.kube import options
 
 
 def set_option(container: Map, name: str, value: str | None) -> bool:

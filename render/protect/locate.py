@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from render.document import Document
 from render.errors import RenderError, suggest
 from render.fields import Map, mapping, string
+from render.kube.document import Document
+from render.kube.options import normalise
 from render.protect.move import Move, Run
 from render.protect.settings import Protect, option
 from render.wiring import Pod, Route, Wiring
 from render.wiring.binds import split_address
-from render.wiring.options import normalise
 from render.wiring.pods import METRICS_NAME, Container, port_number
 
 _SHORT_KINDS = {

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from render import names
-from render.document import Document
 from render.fields import Map, clone, ensure_map, mapping, maps, string
+from render.kube import names
+from render.kube.document import Document
 from render.protect import rbac, tls
 from render.protect.move import Move
 from render.wiring import Scrape, has_credentials

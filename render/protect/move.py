@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
-from render import names
-from render.bundle import Bundle
-from render.document import Document
 from render.errors import RenderError
 from render.fields import FieldPath, Map, clone, ensure_map, mapping, maps, string
+from render.image.bundle import Bundle
+from render.kube import names
+from render.kube.document import Document
 from render.protect.settings import Protect
 from render.wiring import Pod, Route, Scrape, Service, Wiring
 from render.wiring.nodes import host_ports

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from render.fields import string
+from render.kube.options import normalise
 from render.protect.move import Move
 from render.wiring import has_credentials
 from render.wiring.binds import IMPLIED_SWITCHES, PLAIN_SWITCHES, Bind, serves_tls
-from render.wiring.options import normalise
 from render.wiring.pods import Container
 
 

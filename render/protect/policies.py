@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from render.document import Document
 from render.fields import Map, clone, mapping, maps, same
+from render.kube.document import Document
+from render.kube.selectors import matches
 from render.protect.move import Move, Rule, Run
 from render.wiring import Pod
 from render.wiring.pods import port_number
 from render.wiring.policies import entry_covers, ingress_rules, rule_covers
-from render.wiring.selectors import matches
 
 _NAMESPACE_LABEL = "kubernetes.io/metadata.name"
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import msgspec
 
-from render import names
 from render.fields import Map, clone, maps, string, strings
+from render.kube import names
 from render.protect import sidecar
 from render.protect.move import Move
 from render.wiring.access import REVIEW_RULES, REVIEWS

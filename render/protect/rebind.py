@@ -6,11 +6,11 @@ import re
 
 from render.errors import RenderError
 from render.fields import maps, string
+from render.kube import options
 from render.protect.containers import set_option
 from render.protect.move import Move
 from render.protect.own_tls import find_own_tls, plain_switches
 from render.protect.settings import option
-from render.wiring import options
 from render.wiring.binds import Bind, role_of, scope_of, split_address
 from render.wiring.pods import METRICS_NAME, Container, port_number
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from render import reference
-from render.bundle import PROXY_IMAGE
-from render.checks.proxy_flags import IGNORED_FLAGS
 from render.fields import Map, clone, dig, ensure_list, ensure_map, maps, sequence, string
+from render.image import reference
+from render.image.bundle import PROXY_IMAGE
+from render.kube.options import normalise
 from render.protect import free_port
 from render.protect.containers import mount, set_option
 from render.protect.move import Move
 from render.protect.settings import option
 from render.wiring.binds import join_address
 from render.wiring.nodes import addresses_overlap
-from render.wiring.options import normalise
 from render.wiring.pods import TOKEN_FOLDER, Container
+from render.wiring.proxy import IGNORED_FLAGS
 
 NAME = "kube-rbac-proxy"
 _IMAGE_USER = 65532

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from render import names
 from render.fields import Map, ensure_map, maps, string
+from render.kube import names
+from render.kube.selectors import may_share_namespace
 from render.protect import sidecar
 from render.protect.move import Move
 from render.wiring import SERVING_CERT, SERVING_CERT_SPELLINGS
-from render.wiring.selectors import may_share_namespace
 
 _FOLDER = "/etc/tls/private"
 _CLIENT_CA_FOLDER = "/etc/tls/client"

@@ -9,12 +9,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from render import plugins
-from render.context import Context
-from render.document import Document
 from render.errors import RenderError, suggest
+from render.kube.document import Document
+from render.project.context import Context
 from render.protect.settings import Protect
 from render.settings import Settings
+from render.system import plugins
 
 _BUILT_IN = {"mco": "mco", "cloudstack": "cloudstack", "cloudstack-cluster": "cloudstack_cluster"}
 

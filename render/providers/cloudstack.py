@@ -8,12 +8,14 @@ from typing import Any
 
 from msgspec import field
 
-from render import placeholders, stream
-from render.document import Document
 from render.errors import Position, RenderError
 from render.fields import string
-from render.files import shipped
-from render.providers import Context, Plan, Protect, Provider, Settings, clusterctl
+from render.kube import stream
+from render.kube.document import Document
+from render.providers import Context, Plan, Protect, Provider, Settings
+from render.providers.capi import clusterctl
+from render.providers.capi.variables import substitute
+from render.system.files import shipped
 from render.wiring import Wiring
 from render.wiring.binds import IMPLIED_SWITCHES
 
@@ -37,7 +39,7 @@ def plan(context: Context, values: Values) -> Plan:
     text, name = context.read(
         "components", context.bundle.components, string(release, "cloudStack", "components", "sha256")
     )
-    filled = placeholders.substitute(text, name, context.values.data.get("variables") or {})
+    filled = substitute(text, name, context.values.data.get("variables") or {})
     result = _protected(context, values, stream.parse(filled.text, name, filled), name)
     if release:
         result.extra = partial(_extra, context, values, text, name)

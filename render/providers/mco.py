@@ -7,14 +7,14 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from render import reference
-from render.bundle import MCO_IMAGES, PROXY_IMAGE
 from render.errors import RenderError, suggest
 from render.fields import Map
-from render.files import shipped
+from render.image import reference
+from render.image.bundle import MCO_IMAGES, PROXY_IMAGE
 from render.protect.settings import ResourceAttributes, TlsVersion
 from render.protect.sidecar import proxy_container, tls_flags
 from render.providers import Context, Plan, Protect, Provider, Settings
+from render.system.files import shipped
 
 _RESOURCES = {"requests": {"cpu": "20m", "memory": "50Mi"}}
 _KUBELET_CERTIFICATE = "/var/lib/kubelet/pki/kubelet-server-current.pem"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from render.compare import Difference
+from render.compare.differences import Difference
 from render.compare.review import Review
 from render.reports import as_json, markdown_block, markdown_text, one_line, printable
 

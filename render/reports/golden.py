@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from render.golden import Outcome
+from render.compare.golden import Outcome
 from render.reports import printable
 
 

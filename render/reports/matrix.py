@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import msgspec
 
-from render.ports import Row
 from render.reports import as_json, markdown_text, one_line
+from render.wiring.matrix import Row
 from render.yamlio.scalars import as_text
 from render.yamlio.writer import dump
 

@@ -17,8 +17,8 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from render.errors import Position, RenderError, closest, suggest
 from render.fields import Map
-from render.files import read_text
 from render.limits import MAX_TEMPLATE_STEPS
+from render.system.files import read_text
 from render.templating.filters import FILTERS, data, size_of, text
 from render.templating.pieces import Fragment, Output, check_size, flatten
 

@@ -97,7 +97,7 @@ def shell_quote(value: Any) -> str:
 
 
 def data_url(value: Any) -> str:
-    from render.wiring.ignition import encode
+    from render.kube.ignition import encode
 
     return encode(text(value))
 

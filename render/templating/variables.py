@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from render.bundle import Bundle
 from render.errors import RenderError
 from render.fields import Map, clone
+from render.image.bundle import Bundle
 
 
 def standard(values: Map, bundle: Bundle, target_name: str, namespace: str) -> Map:

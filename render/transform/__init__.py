@@ -1,1 +1,1 @@
-"""The steps that change objects without knowing about proxies: patches, the namespace, and images."""
+"""The steps that change objects without knowing about proxies: patches and the namespace."""

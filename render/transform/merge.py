@@ -6,7 +6,7 @@ from typing import Any
 
 from render.errors import RenderError
 from render.fields import Map, clone, dig, same
-from render.schema import Shape, resolve
+from render.kube.schema import Shape, resolve
 
 DIRECTIVE = "$patch"
 _UNSUPPORTED = ("$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")

@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from render.document import Document
 from render.fields import ensure_map, string
-from render.schema import Schemas
-from render.wiring.pods import templates
+from render.kube.document import Document
+from render.kube.schema import Schemas
+from render.kube.workloads import templates
 
 Moved = dict[tuple[str, str], set[str]]
 """For a kind and a name, the namespaces that such objects came from."""

@@ -9,13 +9,13 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import field
 
-from render.document import Document
 from render.errors import Position, RenderError, suggest
 from render.fields import Map, clone, describe, dig, ensure_map, same, string
-from render.schema import table
+from render.kube.document import Document
+from render.kube.schema import table
+from render.kube.selectors import matches
 from render.settings import Settings
 from render.transform.merge import is_deletion, json_merge, strategic_merge
-from render.wiring.selectors import matches
 
 _TERM = re.compile(r"\s*(?:(!?)([\w./-]+)\s*(?:(==?|!=)\s*([\w./-]*)|\s(in|notin)\s*\(([^)]*)\))?)\s*(?:,|$)")
 

@@ -10,12 +10,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 
-from render.document import Document
 from render.fields import FieldPath, Map, dig, mapping, string, strings
+from render.kube.document import Document
+from render.kube.selectors import LabelIndex, label_text, may_share_namespace, selects, split_run_time_labels
+from render.kube.workloads import templates
 from render.wiring.access import Access
 from render.wiring.links import Monitor, Route, Scrape, Service, has_credentials, named_port, scrapes_route
-from render.wiring.pods import Pod, known_namespace, templates
-from render.wiring.selectors import LabelIndex, label_text, may_share_namespace, selects, split_run_time_labels
+from render.wiring.pods import Pod, known_namespace
 
 SERVING_CERT = "service.beta.openshift.io/serving-cert-secret-name"
 SERVING_CERT_SPELLINGS = (SERVING_CERT, "service.alpha.openshift.io/serving-cert-secret-name")

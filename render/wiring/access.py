@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
-from render.document import Document
 from render.fields import Map, maps, string, strings
-from render.placeholders import assume_defaults, is_unknown
+from render.kube.document import Document
+from render.kube.placeholders import assume_defaults, is_unknown
 from render.wiring.pods import known_namespace
 
 REVIEWS = (("authentication.k8s.io", "tokenreviews"), ("authorization.k8s.io", "subjectaccessreviews"))

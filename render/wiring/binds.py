@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from render.wiring.options import POD_IP, Option
+from render.kube.options import POD_IP, Option
 
 Scope = Literal["any", "loopback", "address", "unknown"]
 

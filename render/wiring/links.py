@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from render.document import Document
 from render.fields import FieldPath, Map, mapping, numbered, string
+from render.kube.document import Document
 from render.wiring.pods import Listener, Pod, protocol_of, target_of
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from render.fields import Map, mapping, maps, string
+from render.kube.selectors import label_text, meets
 from render.wiring.binds import scope_of
 from render.wiring.pods import Listener, Pod, port_number
-from render.wiring.selectors import label_text, meets
 
 _ROLE = "node-role.kubernetes.io/"
 _POOL_LABEL = "machineconfiguration.openshift.io/role"

@@ -8,20 +8,19 @@ from typing import Any
 
 from msgspec import Struct
 
-from render import reference
-from render.document import Document
 from render.errors import Position, RenderError
-from render.fields import FieldPath, Map, dig, mapping, maps, numbered, string
-from render.placeholders import assume_defaults, is_unknown
-from render.wiring import binds, ignition, options
+from render.fields import FieldPath, Map, mapping, maps, numbered, string
+from render.image import reference
+from render.kube import options
+from render.kube.document import Document
+from render.kube.options import ConfigMaps, Option
+from render.kube.placeholders import assume_defaults, is_unknown
+from render.wiring import binds
 from render.wiring.binds import Bind, Scope, scope_of
-from render.wiring.options import ConfigMaps, Option
 
 PROBES = ("startupProbe", "livenessProbe", "readinessProbe")
 TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
 METRICS_NAME = re.compile(r"metric|telemetry|monitoring|^prom|diagnostics")
-
-_TEMPLATE_PATHS: dict[str, FieldPath] = {"Pod": (), "CronJob": ("spec", "jobTemplate", "spec", "template")}
 
 
 def port_number(value: Any) -> int | None:
@@ -221,19 +220,6 @@ class Pod:
 
     def __str__(self) -> str:
         return f"static pod {self.namespace}/{self.name}" if self.is_static else str(self.document)
-
-
-def templates(document: Document) -> Iterator[tuple[Map, FieldPath]]:
-    """The pod templates in an object. Custom workloads, such as Rollouts, keep theirs where Deployments do."""
-    if document.deferred:
-        return
-    if document.kind == "MachineConfig":
-        yield from ignition.static_pods(document)
-        return
-    path = _TEMPLATE_PATHS.get(document.kind, ("spec", "template"))
-    template = dig(document.data, *path)
-    if isinstance(template, dict) and "containers" in mapping(template, "spec"):
-        yield template, path
 
 
 def _container(data: Map, path: FieldPath, config_maps: ConfigMaps) -> Container:

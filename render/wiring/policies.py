@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from render.document import Document
 from render.fields import Map, maps, strings
-from render.placeholders import assume_defaults, is_unknown
+from render.kube.document import Document
+from render.kube.placeholders import assume_defaults, is_unknown
 from render.wiring.pods import Pod, port_number, protocol_of
 
 

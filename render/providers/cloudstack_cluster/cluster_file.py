@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Meta, field
 
-from render import settings, stream
-from render.document import Document
+from render import settings
 from render.errors import Position, RenderError, suggest
 from render.fields import FieldPath, Map, format_path
+from render.kube import stream
+from render.kube.document import Document
 from render.settings import Settings
 from render.yamlio.split import load_all
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from render.fields import Map
-from render.files import read_text, shipped
 from render.providers import Context
 from render.providers.cloudstack_cluster import nodes
 from render.providers.cloudstack_cluster.cluster_file import ClusterFile, Machine
 from render.providers.cloudstack_cluster.distro import Distro, major_minor
 from render.providers.cloudstack_cluster.nodes import CIPHER_SUITE, arguments, sparse
+from render.system.files import read_text, shipped
 from render.yamlio.writer import dump
 
 TEMPLATES = shipped("templates", "cloudstack-cluster")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from render import reference, stream
 from render.errors import Position, RenderError
 from render.fields import Map, maps, string, strings
+from render.image import reference
+from render.kube import stream
 from render.providers import Context
 from render.providers.cloudstack_cluster.cluster_file import ClusterFile
 from render.yamlio.scalars import as_text

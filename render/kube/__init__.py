@@ -1,0 +1,1 @@
+"""What Kubernetes means: objects, names, schemas, selectors, and which field names which object."""

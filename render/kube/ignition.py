@@ -1,0 +1,57 @@
+"""The files inside a MachineConfig, and the static pods among them."""
+
+from __future__ import annotations
+
+import binascii
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+
+from render.errors import RenderError
+from render.fields import FieldPath, Map, numbered, string
+from render.kube.document import Document
+from render.limits import MAX_BYTES
+from render.yamlio.split import load_all
+from render.yamlio.writer import dump
+
+_FILES = ("spec", "config", "storage", "files")
+
+
+def encode(text: str) -> str:
+    from urllib.parse import quote
+
+    return "data:," + quote(text, safe="")
+
+
+def decode(url: str) -> str | None:
+    """The text in a `data:` URL, unzipped if need be. None for another URL, or for bytes that are not text."""
+    from urllib.parse import unquote_to_bytes
+
+    header, comma, body = url.partition(",")
+    if not header.startswith("data:") or not comma:
+        return None
+    with suppress(ValueError, zlib.error):
+        data = unquote_to_bytes(body)
+        if header.endswith(";base64"):
+            data = binascii.a2b_base64(data)
+        if data.startswith(b"\x1f\x8b"):
+            data = zlib.decompressobj(wbits=31).decompress(data, MAX_BYTES)
+        return data.decode()
+    return None
+
+
+def static_pods(document: Document) -> Iterator[tuple[Map, FieldPath]]:
+    """Each pod that the kubelet would start from these files, and the path of the file's `contents`."""
+    for index, file in numbered(document.data, *_FILES):
+        if string(file, "path").startswith("/etc/kubernetes/manifests/"):
+            with suppress(RenderError):  # The kubelet skips a file that it cannot read, too.
+                for pod, _ in load_all(decode(string(file, "contents", "source")) or "", "static pod"):
+                    if string(pod, "kind") == "Pod":
+                        yield pod, (*_FILES, index, "contents")
+
+
+def store(contents: Map, pod: Map) -> None:
+    """Write a changed pod back as its file's contents."""
+    contents["source"] = encode(dump(pod))
+    contents.pop("compression", None)
+    contents.pop("verification", None)

@@ -1,0 +1,153 @@
+"""A container's flags and environment variables: what each says, and where to rewrite it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from msgspec import Struct
+
+from render.fields import FieldPath, Map, dig, mapping, maps, numbered, sequence, string
+from render.kube.placeholders import assume_defaults
+from render.yamlio.scalars import as_text
+
+POD_IP = "$(POD_IP)"
+"""What every variable that holds the pod's or the node's address reads as."""
+
+ConfigMaps = Callable[[str], Map]
+"""The data of the ConfigMap with a given name, if the input has it."""
+
+_FLAG = re.compile(r"(--?[A-Za-z][\w.-]*)(=|$)")
+_FLAG_IN_SCRIPT = re.compile(r"""(?<![^\s"'])(--?[A-Za-z][\w.-]*)(?:(?:=|[ \t]+(?!-))["']?([^\s"';&|\\]*))?""")
+_VARIABLE = re.compile(r"\$\((\w+)\)|\$\{(\w+)\}|\$(\w+)")
+_SHELLS = frozenset({"sh", "bash", "ash", "dash", "zsh"})
+
+
+class Option(Struct):
+    name: str
+    """As written: `--metrics-addr`, or `METRICS_ADDR`."""
+    key: str
+    """In one spelling for flags and variables alike: `metrics-addr`."""
+    value: str | None
+    """With variables and placeholders filled in. None where the files do not show it."""
+    path: FieldPath
+    """The word or entry that holds the value, within the container."""
+    span: tuple[int, int] | None = None
+    """Where the value stands in that word. None for a variable; empty for a flag with no value."""
+
+    @property
+    def is_flag(self) -> bool:
+        return self.span is not None
+
+    @property
+    def is_true(self) -> bool:
+        return (self.value or "").lower() in ("true", "t", "1")
+
+    def __str__(self) -> str:
+        return self.name if self.value is None else f"{self.name}={self.value}"
+
+
+@lru_cache(maxsize=4096)
+def normalise(name: str) -> str:
+    """`--metricsPort`, `--metrics.port` and `METRICS_PORT` are all `metrics-port`."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[._]", "-", name.lstrip("-")).lower()
+
+
+def read(container: Map, config_maps: ConfigMaps) -> list[Option]:
+    """Variables, then flags: the order in which one overrides another."""
+    variables = {option.name: option for option in _variables(container, config_maps)}
+    flags = list(_flags(container))
+    for option in (*variables.values(), *flags):
+        if option.value and "$" in option.value and option.value != POD_IP:
+            option.value = _expand(option.value, variables)
+    return [*variables.values(), *flags]
+
+
+def _expand(text: str, variables: dict[str, Option]) -> str:
+    def lookup(found: re.Match[str]) -> str:
+        variable = variables.get(found[1] or found[2] or found[3])
+        known = variable and variable.value is not None and len(variable.value) < 256
+        return variable.value or "" if variable and known else found[0]
+
+    return _VARIABLE.sub(lookup, assume_defaults(text))
+
+
+def _variables(container: Map, config_maps: ConfigMaps) -> Iterator[Option]:
+    for source in maps(container, "envFrom"):
+        for key, value in config_maps(string(source, "configMapRef", "name")).items():
+            name = string(source, "prefix") + key
+            yield Option(name, normalise(name), as_text(value), ("envFrom",))
+    for index, entry in numbered(container, "env"):
+        value = entry.get("value", "")
+        if source := mapping(entry, "valueFrom"):
+            value = config_maps(string(source, "configMapKeyRef", "name")).get(string(source, "configMapKeyRef", "key"))
+            if string(source, "fieldRef", "fieldPath") in ("status.podIP", "status.hostIP"):
+                value = POD_IP
+        name = string(entry, "name")
+        yield Option(name, normalise(name), None if value is None else str(as_text(value)), ("env", index))
+
+
+def words(container: Map) -> list[tuple[FieldPath, str]]:
+    return [
+        ((field, index), word if type(word) is str else str(as_text(word)))
+        for field in ("command", "args")
+        for index, word in enumerate(sequence(container, field))
+    ]
+
+
+def script_index(line: list[tuple[FieldPath, str]]) -> int | None:
+    """Which word is the script, in a command such as `sh -c SCRIPT`."""
+    in_shell = False
+    for index, (_, word) in enumerate(line[:-1]):
+        if in_shell and re.fullmatch(r"-[a-z]*c[a-z]*", word):
+            return index + 1
+        in_shell = in_shell or word.rpartition("/")[2] in _SHELLS
+    return None
+
+
+def _flags(container: Map) -> Iterator[Option]:
+    line = words(container)
+    script = script_index(line)
+    for index, (path, word) in enumerate(line):
+        flag = _FLAG.match(word)
+        if flag and index + 1 != script:
+            name = flag[1]
+            if flag[2]:
+                yield Option(name, normalise(name), word[flag.end() :], path, (flag.end(), len(word)))
+            elif index + 1 < len(line) and not line[index + 1][1].startswith("-"):
+                next_path, value = line[index + 1]
+                yield Option(name, normalise(name), value, next_path, (0, len(value)))
+            else:
+                yield Option(name, normalise(name), "true", path, (len(word), len(word)))
+        elif index == script:
+            for found in _FLAG_IN_SCRIPT.finditer(word):
+                bare = found[2] is None
+                span = (found.end(), found.end()) if bare else found.span(2)
+                yield Option(found[1], normalise(found[1]), "true" if bare else found[2], path, span)
+
+
+def rewrite(container: Map, option: Option, value: str) -> None:
+    """Give an option a new value, where and how it is written. The container's other options go stale."""
+    if option.span is None:
+        if option.path == ("envFrom",):
+            container["env"] = [*sequence(container, "env"), {"name": option.name, "value": value}]
+        else:
+            entry = mapping(container, *option.path)
+            entry.pop("valueFrom", None)
+            entry["value"] = value
+        return
+    holder: Any = dig(container, *option.path[:-1])
+    word, (start, end) = as_text(holder[option.path[-1]]), option.span
+    if start == end and word[:start].endswith(option.name):
+        value = "=" + value
+    holder[option.path[-1]] = word[:start] + value + word[end:]
+
+
+def is_indirect(container: Map, option: Option) -> bool:
+    """Whether an option's value comes from a variable, a placeholder or a ConfigMap."""
+    written = dig(container, *option.path)
+    if option.span is None:
+        return not isinstance(written, dict) or "valueFrom" in written or "$" in as_text(written.get("value"))
+    return "$" in as_text(written)[slice(*option.span)]

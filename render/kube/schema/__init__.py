@@ -1,0 +1,135 @@
+"""The shapes of Kubernetes objects: built-in kinds from a table, custom ones from the CRDs in the input.
+
+A shape is one of:
+
+    "string", "integer", "number", "boolean", "int-or-string", "quantity", "any"
+    "core.v1.PodSpec"                  a name in the table's `shapes`
+    {"field": shape, ...}              a map of known fields; under "*", the shape of any other
+    [shape]                            a list
+    [shape, "key", ...]                a list that a strategic merge pairs by these keys ("" for scalars)
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from render.fields import Map, mapping, maps, string, strings
+from render.kube.document import Document
+from render.kube.kinds import CLUSTER_CUSTOM_KINDS
+
+Shape = Any
+TABLE = Path(__file__).with_name("kubernetes.json")
+OBJECT_META = "meta.v1.ObjectMeta"
+
+
+class Table(msgspec.Struct):
+    version: str
+    digest: str
+    """SHA-256 of the OpenAPI definitions that the table was made from."""
+    kinds: dict[str, str]
+    """`apiVersion/kind` to the name of its shape."""
+    cluster_kinds: list[str]
+    shapes: dict[str, Shape]
+
+
+@cache
+def table() -> Table:
+    return msgspec.json.decode(TABLE.read_bytes(), type=Table)
+
+
+class Schemas:
+    """Finds each object's shape. A CRD is read only when an object of its kind turns up."""
+
+    def __init__(self, definitions: Iterable[Document]) -> None:
+        self._by_group: dict[str, list[Document]] = {}
+        for definition in definitions:
+            self._by_group.setdefault(definition.name.partition(".")[2], []).append(definition)
+        self._custom: dict[tuple[str, str], Shape] = {}
+
+    def definition(self, document: Document) -> Map:
+        """The `spec` of the CRD for an object's kind, if the input has it."""
+        for definition in self._by_group.get(document.group, ()):
+            if definition.deferred and not _may_define(definition, document.kind):
+                continue
+            if string(definition.data, "spec", "names", "kind") == document.kind:
+                return mapping(definition.data, "spec")
+        return {}
+
+    def shape(self, document: Document) -> Shape | None:
+        key = document.api_version, document.kind
+        if key not in self._custom:
+            self._custom[key] = table().kinds.get("/".join(key)) or self._custom_shape(document)
+        return self._custom[key]
+
+    def _custom_shape(self, document: Document) -> Shape | None:
+        for version in maps(self.definition(document), "versions"):
+            if version.get("name") == document.api_version.rpartition("/")[2]:
+                shape = from_openapi(mapping(version, "schema", "openAPIV3Schema"))
+                return _as_object(shape if isinstance(shape, dict) else {"*": "any"})
+        return None
+
+    def is_namespaced(self, document: Document) -> bool:
+        if scope := self.definition(document).get("scope"):
+            return bool(scope != "Cluster")
+        return (
+            f"{document.group}/{document.kind}" not in table().cluster_kinds
+            and document.kind not in CLUSTER_CUSTOM_KINDS
+        )
+
+
+def _may_define(definition: Document, kind: str) -> bool:
+    """A plural starts like its kind, bar the last letters: `policies` for Policy."""
+    return definition.name.startswith(kind.lower()[:-2]) or f"kind: {kind}\n" in definition.source.text
+
+
+def _as_object(fields: Map) -> Map:
+    return {**fields, "apiVersion": "string", "kind": "string", "metadata": OBJECT_META}
+
+
+def from_openapi(schema: Map) -> Shape:
+    """An OpenAPI schema, of a CRD or of the API server, as a shape."""
+    if reference := string(schema, "$ref"):
+        return shape_name(reference.rpartition("/")[2])
+    if schema.get("x-kubernetes-int-or-string"):
+        return "int-or-string"
+    kind, keeps_unknown = schema.get("type"), schema.get("x-kubernetes-preserve-unknown-fields")
+    if kind == "array":
+        item = from_openapi(mapping(schema, "items"))
+        if "merge" not in string(schema, "x-kubernetes-patch-strategy"):
+            return [item]
+        return [
+            item,
+            *(strings(schema, "x-kubernetes-list-map-keys") or [string(schema, "x-kubernetes-patch-merge-key")]),
+        ]
+    if kind in ("string", "integer", "number", "boolean"):
+        return kind
+    if kind != "object":
+        return "any"
+    fields = {name: from_openapi(mapping(schema, "properties", name)) for name in mapping(schema, "properties")}
+    if schema.get("additionalProperties") or keeps_unknown or not fields:
+        fields["*"] = from_openapi(mapping(schema, "additionalProperties"))
+    return _as_object(fields) if schema.get("x-kubernetes-embedded-resource") else fields
+
+
+def shape_name(definition: str) -> str:
+    name = ".".join(definition.split(".")[-3:])
+    return _SPECIAL.get(name.rpartition(".")[2], name)
+
+
+_SPECIAL = {
+    "IntOrString": "int-or-string",
+    "Quantity": "quantity",
+    "Time": "string",
+    "MicroTime": "string",
+    # What a CRD says inside its schemas is for the API server to judge.
+    **dict.fromkeys(("RawExtension", "FieldsV1", "JSON", "JSONSchemaProps"), "any"),
+}
+
+
+def resolve(shape: Shape) -> Shape:
+    return table().shapes.get(shape, shape) if type(shape) is str else shape

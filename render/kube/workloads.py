@@ -1,0 +1,24 @@
+"""Finding the pod templates in an object, whatever kind of workload it is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from render.fields import FieldPath, Map, dig, mapping
+from render.kube import ignition
+from render.kube.document import Document
+
+_TEMPLATE_PATHS: dict[str, FieldPath] = {"Pod": (), "CronJob": ("spec", "jobTemplate", "spec", "template")}
+
+
+def templates(document: Document) -> Iterator[tuple[Map, FieldPath]]:
+    """The pod templates in an object. Custom workloads, such as Rollouts, keep theirs where Deployments do."""
+    if document.deferred:
+        return
+    if document.kind == "MachineConfig":
+        yield from ignition.static_pods(document)
+        return
+    path = _TEMPLATE_PATHS.get(document.kind, ("spec", "template"))
+    template = dig(document.data, *path)
+    if isinstance(template, dict) and "containers" in mapping(template, "spec"):
+        yield template, path

@@ -1,0 +1,1 @@
+"""Manifests as they come in and go out: the forms of input, the result, and output folders."""

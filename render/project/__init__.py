@@ -1,0 +1,1 @@
+"""A project: its file, its targets, and their values and sources."""

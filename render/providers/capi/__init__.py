@@ -1,0 +1,1 @@
+"""What Cluster API providers have in common."""

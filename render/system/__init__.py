@@ -1,0 +1,1 @@
+"""The machine: files, folders, downloads, other programs and processes. Nothing here knows of Kubernetes."""
