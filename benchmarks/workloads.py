@@ -124,7 +124,7 @@ def kustomization(
     after = render.inject(manifests, protect, namespace=namespace).documents
     alike: dict[tuple[str, str], list[str]] = {}
     for old, new in zip(before, after, strict=False):
-        if new.changed:
+        if old.data != new.data:
             merge = strategic and old.kind == "Deployment"
             operations = dump(
                 _strategic_patch(old.data, new.data) if merge else list(jsonpatch.make_patch(old.data, new.data))

@@ -12,25 +12,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from render.errors import RenderError
+from render.version import __version__
 
 if TYPE_CHECKING:
-    from render.api import build, check, diff, images, inject, matrix, review, test, write
+    from render.api import audit, build, check, diff, images, init, inject, matrix, review, test, write
     from render.compare.differences import Difference
     from render.findings import Finding, FindingsError
-    from render.jobs.scaffold import init
+    from render.jobs.audit import Endpoint
     from render.manifests.result import Result
     from render.protect.settings import Protect
     from render.wiring.matrix import Row
 
-__version__ = "0.1.0"
 __all__ = [
     "Difference",
+    "Endpoint",
     "Finding",
     "FindingsError",
     "Protect",
     "RenderError",
     "Result",
     "Row",
+    "__version__",
+    "audit",
     "build",
     "check",
     "diff",
@@ -51,7 +54,7 @@ _HOMES = {
     "Protect": "protect.settings",
     "Result": "manifests.result",
     "Row": "wiring.matrix",
-    "init": "jobs.scaffold",
+    "Endpoint": "jobs.audit",
 }
 
 
@@ -62,4 +65,4 @@ def __getattr__(name: str) -> object:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return __all__

@@ -7,12 +7,21 @@ The editors refuse such a field, since writing over it would lose what the user 
 from __future__ import annotations
 
 import json
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
+
+import msgspec
 
 from render.errors import RenderError
 
 Map = dict[str, Any]
 FieldPath = tuple[str | int, ...]
+Field = tuple[Any, Any]
+"""A map or list, and a key in it."""
+
+_PACKER = msgspec.msgpack.Encoder(enc_hook=repr)
+_KEY_WITH_VALUE = re.compile(r"([\w./-]+[:=]).+", re.DOTALL)
 
 
 def dig(node: Any, *path: str | int) -> Any:
@@ -96,7 +105,14 @@ _TYPE_NAMES = (
 
 
 def format_path(path: FieldPath) -> str:
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+    steps = (f"[{step}]" if isinstance(step, int) else f".{shown_key(step)}" for step in path)
+    return "".join(steps).removeprefix(".")
+
+
+def shown_key(key: str) -> str:
+    """A key for a message. In `{password:hunter2}`, with its space forgotten, the value is part of the key."""
+    found = _KEY_WITH_VALUE.fullmatch(key)
+    return f"{found[1]}..." if found else key
 
 
 def clone(node: Any) -> Any:
@@ -126,3 +142,39 @@ def same(left: Any, right: Any) -> bool:
 def canonical(node: Any) -> str:
     """Text that is equal for equal values, to look them up by."""
     return json.dumps(node, sort_keys=True)
+
+
+def fingerprint(node: Any) -> bytes:
+    """Bytes that change whenever the data does. They hold each string as it is, so they can be searched too."""
+    try:
+        return _PACKER.encode(node)
+    except (ValueError, OverflowError):  # A number or a character that no YAML file can hold.
+        return ascii(node).encode()
+
+
+def find(node: Any, path: Sequence[str], walked: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+    """Each value at a path in which `*` stands for every item of a list, and the path that led to it."""
+    if not path:
+        yield walked, node
+    elif path[0] == "*" and isinstance(node, list):
+        for index, item in enumerate(node):
+            yield from find(item, path[1:], (*walked, index))
+    elif isinstance(node, dict) and path[0] in node:
+        yield from find(node[path[0]], path[1:], (*walked, path[0]))
+
+
+def everything(node: Any) -> Iterator[Field]:
+    """Every field below a node, each before those inside it."""
+    if isinstance(node, dict | list):
+        for key in list(node) if isinstance(node, dict) else range(len(node)):
+            yield node, key
+            yield from everything(node[key])
+
+
+def merge_into(base: Map, layer: Map) -> None:
+    """Maps merge key by key. Anything else in `layer` replaces what `base` has."""
+    for key, value in layer.items():
+        if isinstance(value, dict) and isinstance(base.get(key), dict):
+            merge_into(base[key], value)
+        else:
+            base[key] = clone(value)

@@ -16,6 +16,11 @@ CHARACTERS_PER_NODE = 32
 MAX_TEMPLATE_STEPS = 2_000_000
 """Loop turns and calls while one template renders."""
 
+MAX_TEMPLATE_SECONDS = 5
+"""Of processor time, for one template."""
+
+MAX_TEMPLATE_MEMORY = 512 * 1024 * 1024
+
 
 def weigh(value: Any, most: int) -> tuple[int, int]:
     """The nodes and the depth that a value would have as a tree. Counting stops soon after `most` nodes."""

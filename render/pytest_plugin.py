@@ -23,4 +23,6 @@ def manifest_snapshot(snapshot: SnapshotAssertion, request: pytest.FixtureReques
 
     marker = request.node.get_closest_marker("golden")
     options = marker.kwargs if marker else {}
-    return snapshot.use_extension(extension(options.get("folder"), options.get("mask", ())))
+    return snapshot.use_extension(
+        extension(options.get("folder"), options.get("mask", ()), request.config.option.update_snapshots)
+    )

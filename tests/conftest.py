@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import shutil
 import sys
@@ -10,6 +11,7 @@ from hypothesis import HealthCheck, settings
 
 from render.cli import main
 from tests import cluster as control
+from tests.objects import stream, thing, workload, write
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -56,6 +58,7 @@ def environment(tmp_path_factory):
         for role in ("AUTHOR", "COMMITTER"):
             patch.setenv(f"GIT_{role}_NAME", "test")
             patch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
+        patch.setenv("RENDER_DEBUG", "1")  # Or a traceback would pass for an error message.
         for name in ("NO_COLOR", "FORCE_COLOR", "RENDER_CACHE_DIR"):
             patch.delenv(name, raising=False)
         yield
@@ -80,3 +83,20 @@ def cli(capsys, monkeypatch, tmp_path):
         return Run(status, *capsys.readouterr())
 
     return run
+
+
+CHART = {
+    "chart/Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\n",
+    "chart/values.yaml": "tag: '1'\n",
+    "chart/templates/app.yaml": stream(workload(namespace=None, image="example.com/app:{{ .Values.tag }}")),
+    "chart/templates/map.json": json.dumps(thing("v1", "ConfigMap", "twice", "elsewhere")),
+    "chart/templates/hook.yaml": stream(
+        thing("v1", "ConfigMap", "twice", "elsewhere", annotations={"helm.sh/hook": "pre-install"})
+    ),
+}
+
+
+@pytest.fixture
+def chart(needs, cli, tmp_path):
+    needs("helm")
+    return write(tmp_path, CHART)

@@ -1,9 +1,15 @@
 """Small Kubernetes objects for tests, and ways to look into results."""
 
 import json
+import resource
+import signal
+import subprocess
 from pathlib import Path
 
 import yaml
+
+import render
+from render.yamlio.writer import dump
 
 TESTDATA = Path(__file__).parent / "testdata"
 
@@ -91,3 +97,22 @@ def snapshot_of(folder):
     return {
         str(path.relative_to(folder)): path.read_bytes() for path in sorted(Path(folder).rglob("*")) if path.is_file()
     }
+
+
+def git(*arguments):
+    return subprocess.run(["git", *arguments], check=True, capture_output=True, text=True).stdout
+
+
+def build(folder, *objects, files=None, **config):
+    write(
+        folder, {"render.yaml": dump({"sources": ["in.yaml"], **config}), "in.yaml": stream(*objects), **(files or {})}
+    )
+    return render.build(project=folder)
+
+
+def limited(limit, value):
+    def apply():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(limit, (value, value))
+
+    return apply

@@ -17,11 +17,11 @@ spec:
       containers:
         - name: manager
           image: ghcr.io/example/operator:v1.4.0
-          args: ["--metrics-addr=:8080"]
+          args: ["--metrics-addr=:8080", "--health-probe-bind-address=:8081"]
           ports:
             - {name: metrics, containerPort: 8080}
           livenessProbe:
-            httpGet: {path: /healthz, port: metrics}
+            httpGet: {path: /healthz, port: 8081}
 ---
 apiVersion: v1
 kind: Service

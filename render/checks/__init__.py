@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from msgspec.structs import replace
 
 from render.checks import monitors, naming, objects, ports, proxies, proxy_flags, services
 from render.checks.base import Check, Problem
-from render.checks.waivers import UNUSED, Waiver, Waivers
+from render.checks.waivers import UNUSED, Denial, Waiver, Waivers
+from render.errors import RenderError, suggest
 from render.findings import Finding
+from render.kube import secrets
 from render.kube.document import Document
-from render.kube.placeholders import with_defaults
 from render.system import plugins
 from render.wiring import Pod, Wiring
 
+METRICS_OPEN = "metrics-open"
+
 BUILT_IN = (
+    Check(METRICS_OPEN, ports.metrics_open),
     Check("service-selects-nothing", services.selects_nothing),
     Check("cert-secret-shared", services.cert_secret_shared),
     Check("target-port-unknown", services.target_port_unknown),
@@ -40,28 +47,47 @@ def catalogue() -> list[Check]:
 
 
 def run(
-    documents: list[Document], waivers: Iterable[Waiver] = (), *, namespace: str = "", report_unused: bool = True
+    wiring: Wiring, waivers: Iterable[Waiver] = (), deny: Iterable[Denial] = (), *, report_unused: bool = True
 ) -> list[Finding]:
-    """Every finding that is not waived, in the order of the input."""
-    checks, documents = catalogue(), with_defaults(documents)
-    waived = Waivers(waivers, documents, [check.id for check in checks])
-    wiring = Wiring(documents, namespace)
+    """Every finding that is not waived, in the order of the input. Those of a denied check are errors."""
+    checks, denied = catalogue(), denied_checks(deny)
+    waived = Waivers(waivers, wiring.documents, [check.id for check in checks])
     findings = [
         _finding(check.id, problem)
         for check in checks
         for problem in check.find(wiring)
-        if not waived.covers(check.id, problem.on)
+        if not waived.covers(check.id, problem.on, problem.port)
     ]
     findings += waived.unused() if report_unused else []
+    findings = [replace(each, severity="error") if each.check in denied else each for each in findings]
     return sorted(dict.fromkeys(findings), key=lambda finding: (finding.file, finding.line))
 
 
+def denied_checks(deny: Iterable[Denial]) -> set[str]:
+    known = [*(check.id for check in catalogue()), UNUSED]
+    for check, where in (deny := list(deny)):
+        if check not in known:
+            raise RenderError(f"cannot deny `{check}`: there is no such check", suggest(check, known), where())
+    return {each.check for each in deny}
+
+
+def exemptions(waivers: Iterable[Waiver], documents: list[Document]) -> Callable[[Pod, int], bool]:
+    """Tells whether `metrics-open` is waived for a port, which also keeps `*` and the audit away from it."""
+    return partial(Waivers(waivers, documents, [check.id for check in catalogue()]).covers, METRICS_OPEN)
+
+
 def _finding(check: str, problem: Problem) -> Finding:
-    on, message = problem.on, problem.message
+    on, message, fix = problem.on, problem.message, problem.fix
+    document = on.document if isinstance(on, Pod) else on
     if isinstance(on, Pod) and on.is_static:
         message = f"{on}: {message}"
-    _, kind, namespace, name, _ = (on.document if isinstance(on, Pod) else on).identity
-    return Finding(check, problem.severity, kind, namespace, name, *on.position(*problem.path), message, problem.fix)
+    if not secrets.mistyped_keys(document).isdisjoint(problem.path):
+        message, fix = (
+            "a key is mistyped; it is not shown, since it may hold a value",
+            "check its colon, commas and quotes",
+        )
+    _, kind, namespace, name, _ = document.identity
+    return Finding(check, problem.severity, kind, namespace, name, *on.position(*problem.path), message, fix)
 
 
-__all__ = ["BUILT_IN", "UNUSED", "Check", "Problem", "Waiver", "catalogue", "run"]
+__all__ = ["BUILT_IN", "UNUSED", "Check", "Denial", "Problem", "Waiver", "catalogue", "exemptions", "run"]

@@ -20,6 +20,8 @@ class Problem(Struct):
     fix: str
     path: FieldPath = ()
     severity: Severity = "error"
+    port: int | None = None
+    """Lets a waiver name one port."""
 
 
 class Check(Struct):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from render.checks.base import Problem
-from render.fields import FieldPath, Map, format_path, mapping, numbered, string
+from render.fields import FieldPath, Map, format_path, mapping, numbered, shown_key, string
 from render.kube import names
 from render.kube.document import Document
 from render.kube.placeholders import is_unknown
@@ -101,7 +101,8 @@ def _service_names(ports: list[tuple[int, Map]]) -> list[Name]:
 def _invalid(on: Document | Pod, found: list[Name]) -> Iterator[Problem]:
     for value, rule, path in found:
         if isinstance(value, str) and value and not names.is_valid(value, rule) and not is_unknown(value):
-            yield Problem(on, f"{format_path(path)}: {value[:80]!r} is not valid", f"use {rule.wording}", path)
+            shown = shown_key(value) if rule in (names.KEY, names.DATA_KEY) else value
+            yield Problem(on, f"{format_path(path)}: {shown[:80]!r} is not valid", f"use {rule.wording}", path)
 
 
 def _repeated(on: Document | Pod, what: str, entries: list[tuple[Map, FieldPath]]) -> Iterator[Problem]:

@@ -13,7 +13,7 @@ from render.kube.schema import Schemas
 from render.kube.schema.validate import validate
 from render.kube.selectors import describe_selector, matches
 from render.wiring import Pod, Wiring
-from render.wiring.pods import port_number
+from render.wiring.containers import port_number
 from render.yamlio.source import Duplicate, Source
 
 

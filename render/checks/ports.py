@@ -7,14 +7,30 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from render.checks.base import Problem, error_if
-from render.fields import FieldPath, Map, mapping, maps, string
+from render.fields import mapping, maps, string
 from render.kube.placeholders import assume_defaults, is_unknown
-from render.wiring import Pod, Wiring
+from render.wiring import Pod, Wiring, endpoints
 from render.wiring.binds import scope_of
-from render.wiring.nodes import HostPort, addresses_overlap, host_ports, share_nodes
-from render.wiring.pods import Container, Listener, matches_path
+from render.wiring.containers import Listener, matches_path
+from render.wiring.nodes import MOST_RIVALS, HostPort, addresses_overlap, host_ports, share_nodes
+from render.wiring.pods import Handler
 
-_MOST_RIVALS = 50  # Bounds the work where hundreds of pods, each on nodes of its own, use one port.
+
+def metrics_open(wiring: Wiring) -> Iterator[Problem]:
+    """A metrics port that anyone who can reach the pod can read. A warning, unless `deny` names it.
+
+    It is the verdict of `render audit`, which also says how each port would be closed.
+    """
+    for pod in wiring.pods:
+        for each in endpoints.exposures(wiring, pod):
+            if each.state == "open":
+                owner = f" of {each.app.name}" if each.app else ""
+                listeners = [listener for listener in pod.on_port(each.port) if not listener.container.is_proxy]
+                path = listeners[0].path if listeners else each.app.path if each.app else ()
+                fix = "protect it, as `render inject --protect '*'` does; `render audit` says how"
+                yield Problem(
+                    pod, f"the metrics on port {each.port}{owner} are open: {each.why}", fix, path, "warning", each.port
+                )
 
 
 def host_port_without_service(wiring: Wiring) -> Iterator[Problem]:
@@ -43,7 +59,7 @@ def port_clash(wiring: Wiring) -> Iterator[Problem]:
         yield from _clashes_in_pod(pod)
         for mine in host_ports(pod):
             rivals = on_nodes[mine.port, mine.listener.protocol]
-            problems = [problem for rival in rivals[-_MOST_RIVALS:] if (problem := _clash_on_node(mine, rival))]
+            problems = [problem for rival in rivals[-MOST_RIVALS:] if (problem := _clash_on_node(mine, rival))]
             yield from sorted(problems, key=lambda problem: problem.severity)[:1]
             rivals.append(mine)
 
@@ -53,7 +69,7 @@ def _clashes_in_pod(pod: Pod) -> Iterator[Problem]:
     for listener in pod.listeners:
         by_port[listener.port, listener.protocol].append(listener)
     for listeners in by_port.values():
-        for one, other in combinations(listeners[:_MOST_RIVALS], 2):
+        for one, other in combinations(listeners[:MOST_RIVALS], 2):
             if one.container is other.container or not addresses_overlap(one.host, other.host):
                 continue
             # One container often declares a port that another serves, so that its probes can name it.
@@ -92,12 +108,15 @@ def probe_unreachable(wiring: Wiring) -> Iterator[Problem]:
     a port name that its own container does not declare.
     """
     for pod in wiring.pods:
-        for container, path, handler in pod.handlers():
-            if path[0] != "lifecycle" and (found := _why_unreachable(pod, container, path, handler)):
-                yield Problem(pod, f"the {path[0]} of {container.name} {found[0]}", found[1], (*container.path, *path))
+        for handler in pod.handlers():
+            if not handler.is_hook and (found := _why_unreachable(pod, handler)):
+                cause, fix = found
+                at = (*handler.container.path, *handler.path)
+                yield Problem(pod, f"the {handler.name} of {handler.container.name} {cause}", fix, at)
 
 
-def _why_unreachable(pod: Pod, container: Container, path: FieldPath, handler: Map) -> tuple[str, str] | None:
+def _why_unreachable(pod: Pod, probe: Handler) -> tuple[str, str] | None:
+    container, _, handler = probe
     target, host = assume_defaults(handler.get("port")), string(handler, "host")
     is_name = isinstance(target, str) and not target.isdigit() and not is_unknown(target)
     if is_name and all(port.get("name") != target for port in maps(container.data, "ports")):
@@ -118,7 +137,7 @@ def _why_unreachable(pod: Pod, container: Container, path: FieldPath, handler: M
         return f"is aimed at port {listeners[0].port}, which is bound to loopback", fix
     if not reached and from_loopback and any(each.scope == "address" for each in listeners):
         return f"is aimed at {host}, but port {listeners[0].port} is bound to the pod's address", "remove `host`"
-    if path[-1] != "httpGet" or not (proxy := next((each.container for each in reached if each.is_proxy), None)):
+    if probe.how != "httpGet" or not (proxy := next((each.container for each in reached if each.is_proxy), None)):
         return None
     url = string(handler, "path") or "/"
     if handler.get("scheme") != "HTTPS" and not is_unknown(handler.get("scheme")):

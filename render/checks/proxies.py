@@ -7,11 +7,13 @@ from functools import cache
 
 from render.checks.base import Problem, error_if
 from render.fields import maps, string
+from render.image.reference import repository_of
 from render.kube.placeholders import is_unknown
-from render.wiring import Pod, Wiring, policies
+from render.wiring import Pod, Wiring, endpoints, policies
 from render.wiring.access import REVIEWS
-from render.wiring.binds import Bind, scope_of, serves_tls
-from render.wiring.pods import METRICS_NAME, TOKEN_FOLDER, Container
+from render.wiring.binds import scope_of, serves_tls
+from render.wiring.containers import METRICS_NAME, TOKEN_FOLDER, Container
+from render.wiring.proxy import RETIRED_IMAGE
 
 
 def proxies(wiring: Wiring) -> Iterator[tuple[Pod, Container]]:
@@ -46,7 +48,7 @@ def upstream_mismatch(wiring: Wiring) -> Iterator[Problem]:
             continue
         if any(each.name and not METRICS_NAME.search(each.name) for each in listeners):
             continue  # It guards some other port of the app's.
-        guarded = {each.upstream[1] for each in pod.proxies if each.upstream}
+        guarded = {each.upstream.port for each in pod.proxies if each.upstream}
         binds = [
             bind for app in pod.apps for bind in app.binds if bind.role.metrics and bind.port not in (None, *guarded)
         ]
@@ -86,12 +88,9 @@ def bypass(wiring: Wiring) -> Iterator[Problem]:
     for pod, proxy in proxies(wiring):
         if not (upstream := proxy.upstream):
             continue
-        port = upstream[1]
+        port = upstream.port
         listeners = [each for each in pod.on_port(port) if not each.container.is_proxy]
-        bind = next((each.bind for each in listeners if each.bind), None) or _host_only_bind(pod)
-        scope = scope_of(bind.host if bind else None)
-        if scope == "unknown" and _names_loopback(pod, port):
-            scope = "loopback"
+        scope, bind = endpoints.address_of(pod, port)
         certain = policies.admits(wiring.policies_on(pod), pod, port) and not proxy.flag("upstream").startswith("https")
         fix = f"bind the app to 127.0.0.1:{port}"
         at = listeners[0].path if listeners else (*proxy.path, *proxy.flags["upstream"].path)
@@ -99,11 +98,11 @@ def bypass(wiring: Wiring) -> Iterator[Problem]:
             at = next(
                 ((*each.container.path, *bind.option.path) for each in listeners if bind and each.bind is bind), at
             )
-            message = f"{bind} leaves port {port} open to callers that skip {proxy.name}"
-            yield Problem(pod, message, fix, at, error_if(certain and bind and bind.port))
+            message = f"{bind or 'its default address'} leaves port {port} open to callers that skip {proxy.name}"
+            yield Problem(pod, message, fix, at, error_if(certain and bind and bind.port), port)
         elif scope == "unknown":
             message = f"nothing shows that port {port}, behind {proxy.name}, is bound to loopback, so it may be open"
-            yield Problem(pod, message, fix + ", or waive this if it already is", at, "warning")
+            yield Problem(pod, message, fix + ", or waive this if it already is", at, "warning", port)
         if pod.proxy_on(port):
             continue  # The proxy has the same port on the pod's address.
         for route in wiring.routes[pod]:
@@ -117,17 +116,6 @@ def bypass(wiring: Wiring) -> Iterator[Problem]:
                 yield Problem(
                     pod, f"a hostPort leads to port {port}, past {proxy.name}", "move it to the proxy", listener.path
                 )
-
-
-def _host_only_bind(pod: Pod) -> Bind | None:
-    """An option such as `--host=127.0.0.1`, which leaves the port to the app's default."""
-    binds = [bind for container in pod.containers for bind in container.binds if bind.port is None]
-    on_loopback = (bind for bind in binds if scope_of(bind.host) == "loopback")
-    return next((bind for bind in binds if bind.role.metrics or not bind.role.purpose), None) or next(on_loopback, None)
-
-
-def _names_loopback(pod: Pod, port: int) -> bool:
-    return any(option.value in (f"127.0.0.1:{port}", f"localhost:{port}") for app in pod.apps for option in app.options)
 
 
 def rbac_missing(wiring: Wiring) -> Iterator[Problem]:
@@ -172,14 +160,11 @@ def image_retired(wiring: Wiring) -> Iterator[Problem]:
     for pod in wiring.pods:
         for field in ("containers", "initContainers"):
             for index, container in enumerate(maps(pod.spec, field)):
-                if (
-                    string(container, "image").partition("@")[0].partition(":")[0]
-                    == "gcr.io/kubebuilder/kube-rbac-proxy"
-                ):
+                written = string(container, "image")
+                image = wiring.knowledge.unmirrored.get(written, written)  # A mirror has nowhere to copy it from.
+                if repository_of(image) == RETIRED_IMAGE:
                     fix = "use quay.io/brancz/kube-rbac-proxy; `render inject` updates an existing proxy"
-                    yield Problem(
-                        pod, f"{container['image']} can no longer be pulled", fix, ("spec", field, index, "image")
-                    )
+                    yield Problem(pod, f"{image} can no longer be pulled", fix, ("spec", field, index, "image"))
 
 
 def policy_blocks_port(wiring: Wiring) -> Iterator[Problem]:
@@ -210,7 +195,7 @@ def policy_blocks_port(wiring: Wiring) -> Iterator[Problem]:
                     listener.path,
                     error_if(certain),
                 )
-            if not any(policies.admits(selecting, pod, port, "Egress") for port in (443, 6443, 8443)):
+            if not policies.may_reach_api_server(selecting, pod):
                 message = (
                     f"its NetworkPolicies ({names}) seem to leave {listener.container.name} no way to the API server"
                 )

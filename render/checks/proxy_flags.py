@@ -11,8 +11,8 @@ from render.findings import Severity
 from render.kube.options import POD_IP
 from render.wiring import Pod, Wiring
 from render.wiring.binds import split_address
-from render.wiring.pods import TOKEN_FOLDER, Container
-from render.wiring.proxy import FILE_FLAGS, IGNORED_FLAGS, KNOWN_FLAGS, PAIRS, TLS_VERSIONS
+from render.wiring.containers import TOKEN_FOLDER, Container
+from render.wiring.proxy import FILE_FLAGS, IGNORED_FLAGS, KNOWN_FLAGS, PAIRS, TLS_VERSIONS, cipher_fault
 
 Complaint = tuple[str, Severity, str, str]
 """The flag that it is about, how bad it is, what is wrong, and the fix."""
@@ -67,6 +67,9 @@ def _sense(proxy: Container) -> Iterator[Complaint]:
             f"--{key}={flag(key)} is {'obsolete' if known else 'unknown'}",
             "use VersionTLS12 or VersionTLS13",
         )
+    suites, has_http2 = proxy.values("tls-cipher-suites"), flag("http2-disable") != "true"
+    if "$" not in "".join(suites) and (fault := cipher_fault(suites, flag("tls-min-version"), has_http2)):
+        yield "tls-cipher-suites", "error", *fault
     if flag("v").isdecimal() and float(flag("v")) >= 8:
         yield "v", "warning", f"--v={flag('v')} logs request bodies, and so callers' tokens", "drop it"
 

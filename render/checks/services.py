@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
 from render.checks.base import Problem, error_if
 from render.errors import closest, suggest
@@ -14,7 +15,7 @@ from render.kube.kinds import is_built_in
 from render.kube.placeholders import assume_defaults, is_unknown
 from render.kube.selectors import describe_selector, label_text
 from render.wiring import Pod, Service, Wiring
-from render.wiring.pods import port_number, protocol_of
+from render.wiring.containers import port_number, protocol_of
 
 _POD_MAKING = (
     ("create", "", "pods"),
@@ -65,7 +66,7 @@ def selects_nothing(wiring: Wiring) -> Iterator[Problem]:
             has = ", ".join(f"{key}={label_text(pod.labels[key])}" for key in wanted if key in pod.labels)
             message += f"; the nearest is {pod}, which has " + (has or "none of these labels")
             fix = "make the selector and the pod's labels agree, or waive this if they are set at run time"
-            certain = _likeness(service, wanted, pod)[0] or not pods_may_appear()
+            certain = _likeness(service, wanted, pod).is_evident or not pods_may_appear()
         else:
             certain, fix = False, "check the Service together with its workload"
         yield Problem(service.document, message, fix, ("spec", "selector"), error_if(certain))
@@ -75,8 +76,13 @@ def may(wiring: Wiring, pod: Pod, verb: str, group: str, resource: str) -> bool:
     return wiring.access.allows(pod.account, pod.namespace, verb, group, resource, cluster_wide=False) is True
 
 
-def _likeness(service: Service, wanted: dict[str, str], pod: Pod) -> tuple[bool, int]:
-    """Whether this pod is evidently the one that was meant, and a score to rank it by."""
+class _Likeness(NamedTuple):
+    is_evident: bool
+    """This pod is evidently the one that was meant."""
+    score: int
+
+
+def _likeness(service: Service, wanted: dict[str, str], pod: Pod) -> _Likeness:
     labels = {key: label_text(value) for key, value in pod.labels.items()}
     wrong = {key: value for key, value in wanted.items() if labels.get(key) != value}
     serves = any(pod.behind(entry) for _, entry in service.ports)
@@ -88,7 +94,8 @@ def _likeness(service: Service, wanted: dict[str, str], pod: Pod) -> tuple[bool,
     )
     named = any(value and value in pod.name for value in wrong.values())
     evident = misspelt or (serves and (has_keys or named))
-    return evident, 2 * (len(wanted) - len(wrong)) + 2 * serves + has_keys + named
+    signs = ((serves, 2), (has_keys, 1), (named, 1))
+    return _Likeness(evident, 2 * (len(wanted) - len(wrong)) + sum(weight for holds, weight in signs if holds))
 
 
 def cert_secret_shared(wiring: Wiring) -> Iterator[Problem]:
@@ -97,11 +104,16 @@ def cert_secret_shared(wiring: Wiring) -> Iterator[Problem]:
     The certificate names only one of them. Both spellings of OpenShift's annotation count.
     """
     claimed: dict[tuple[str, str], Document] = {}
-    for secret, document, path in wiring.secret_claims():
-        first = claimed.setdefault((document.namespace, secret), document)
-        if first.identity != document.identity:
-            message = f"claims the Secret {secret}, as does {first} ({first.position()})"
-            yield Problem(document, message, "give each its own Secret", path)
+    reported = set()
+    for claim in wiring.references("Service", "Certificate"):
+        if claim.rule.use != "fills":
+            continue
+        document = claim.document
+        first = claimed.setdefault((document.namespace, claim.name), document)
+        if first.identity != document.identity and (document, claim.name) not in reported:
+            reported.add((document, claim.name))
+            message = f"claims the Secret {claim.name}, as does {first} ({first.position()})"
+            yield Problem(document, message, "give each its own Secret", (*claim.path, claim.rule.name))
 
 
 def target_port_unknown(wiring: Wiring) -> Iterator[Problem]:

@@ -17,10 +17,20 @@ UNUSED = "waiver-unused"
 
 class Waiver(NamedTuple):
     text: str
-    """`CHECK`, or `CHECK:NAME`, where NAME may be led by a kind, a namespace, or both: `Service/ns/name`."""
+    """`CHECK`, or `CHECK:NAME`, where NAME may be led by a kind, a namespace, or both: `Service/ns/name`.
+
+    For `metrics-open`, `:PORT` may follow.
+    """
     where: Callable[[], Position | None] = lambda: None
     quiet: bool = False
     """Not reported when unused, as when it is shared with other targets."""
+
+
+class Denial(NamedTuple):
+    """A check whose warnings are to count as errors."""
+
+    check: str
+    where: Callable[[], Position | None] = lambda: None
 
 
 class Waivers:
@@ -42,12 +52,14 @@ class Waivers:
         }
         self._used: set[object] = set()
 
-    def covers(self, check: str, on: Document | Pod) -> bool:
+    def covers(self, check: str, on: Document | Pod, port: int | None = None) -> bool:
         document = on.document if isinstance(on, Pod) else on
         kind, namespace = document.kind, document.namespace
         names = {""}
         for name in (on.name, document.name):
             names |= {name, f"{kind}/{name}", f"{namespace}/{name}", f"{kind}/{namespace}/{name}"}
+        if port:
+            names |= {f"{name}:{port}" for name in names if name}
         found: list[object] = [key for name in names if (key := (check, name.lower())) in self._given]
         if (check, document) in self._annotated:
             found.append((check, document))

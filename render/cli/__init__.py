@@ -27,14 +27,14 @@ def main(argv: Sequence[str]) -> int:
         with terminal:
             return commands.COMMANDS[arguments.command](arguments, terminal)
     except FindingsError as error:
-        terminal.findings(error.findings)
-        terminal.say("Nothing was written. Fix the errors, or waive one with --waive CHECK[:NAME].")
+        advice = "Nothing was written. Fix the errors, or waive one with --waive CHECK[:NAME]."
+        terminal.say_at_last(*map(str, error.findings), advice)
         return 1
     except RenderError as error:
-        terminal.say(f"error: {error}")
+        terminal.say_at_last(f"error: {error}")
         return 2
     except MemoryError:
-        terminal.say("error: out of memory\n  fix: split the input")
+        terminal.say_at_last("error: out of memory\n  fix: split the input")
         return 2
     except SystemExit as done:  # --help and --version.
         return int(done.code or 0)
@@ -43,7 +43,13 @@ def main(argv: Sequence[str]) -> int:
     except BrokenPipeError:
         return _PIPE_CLOSED
     except OSError as error:
-        terminal.say(f"error: {error}\n  fix: check the path and its permissions")
+        terminal.say_at_last(f"error: {error}\n  fix: check the path and its permissions")
+        return 2
+    except Exception as error:  # Its text is left out, since it may quote a secret.
+        if os.environ.get("RENDER_DEBUG"):
+            raise
+        fix = "please report it; RENDER_DEBUG=1 shows where it is"
+        terminal.say_at_last(f"error: a fault in render itself ({type(error).__name__})\n  fix: {fix}")
         return 2
 
 

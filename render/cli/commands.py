@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from render import api
 from render.cli.terminal import Terminal
@@ -15,11 +16,23 @@ from render.findings import errors
 from render.reports import as_json, count
 
 if TYPE_CHECKING:
-    from render.jobs.runner import Runner, Written
+    from render.jobs.runner import Runner
+    from render.jobs.write import Written
     from render.manifests.result import Result
     from render.project.file import Overrides
+    from render.project.pieces import Piece
 
-_PROXY_OPTIONS = ("tls", "issuer", "monitor", "image", "clientCA", "cipherSuites", "minTlsVersion")
+_PROXY_OPTIONS = (
+    "tls",
+    "issuer",
+    "monitor",
+    "scraper",
+    "networkPolicy",
+    "image",
+    "clientCA",
+    "cipherSuites",
+    "minTlsVersion",
+)
 _YAML_OPTIONS = ("resources", "resourceAttributes")
 
 
@@ -28,7 +41,7 @@ def _overrides(arguments: Namespace) -> Overrides:
     from render.project.file import Overrides
 
     layers = [*map(values.from_file, arguments.values), *map(values.from_assignment, arguments.set)]
-    return Overrides(arguments.bundle, layers, arguments.waive, getattr(arguments, "mask", ()))
+    return Overrides(arguments.bundle, layers, arguments.waive, arguments.deny, getattr(arguments, "mask", ()))
 
 
 def _runner(arguments: Namespace, terminal: Terminal) -> Runner:
@@ -47,46 +60,76 @@ def _remarks(about: Result | Written) -> list[str]:
 def build(arguments: Namespace, terminal: Terminal) -> int:
     from render.project.file import choose
 
-    targets, all_names = choose(arguments.file, arguments.provider, arguments.targets, _overrides(arguments))
+    targets = choose(arguments.file, arguments.provider, arguments.targets, _overrides(arguments))
     runner = _runner(arguments, terminal)
     if not arguments.output:
-        result = runner.build(targets)
+        result = runner.build_one(targets)
         terminal.write(result.to_yaml())
         terminal.say(*_remarks(result))
         return 0
-    written = runner.write(targets, Path(arguments.output), all_names)
+    from render.jobs.write import write
+
+    written = write(runner, targets, Path(arguments.output))
     messages = (line for each in written for line in _remarks(each))
     objects = count(sum(each.objects for each in written), "object")
     terminal.say(*dict.fromkeys(messages), f"Wrote {objects} of {count(len(written), 'target')} to {arguments.output}")
     return 0
 
 
+def _pieces(arguments: Namespace, **more: Any) -> list[Piece]:
+    """The settings in --config, then those of the other options."""
+    from render.project import config
+
+    options = config.from_options(namespace=arguments.namespace, waive=arguments.waive, **more)
+    return [config.from_file(arguments.config), options] if arguments.config else [options]
+
+
+def audit(arguments: Namespace, terminal: Terminal) -> int:
+    from render.jobs.audit import audit
+    from render.project.pieces import Composed
+    from render.reports import audit as reports
+
+    endpoints = audit(terminal.inputs(arguments.files), Composed(_pieces(arguments)))
+    terminal.write(reports.FORMATS[arguments.format](endpoints), colour=arguments.format == "table")
+    terminal.say(reports.summary(endpoints))
+    return 1 if any(each.state == "open" for each in endpoints) else 0
+
+
 def inject(arguments: Namespace, terminal: Terminal) -> int:
     from render import settings
-    from render.jobs import inject as injection
-    from render.protect import Entry, Protect
+    from render.jobs.inject import inject
 
-    common = {key: value for key in _PROXY_OPTIONS if (value := getattr(arguments, key))}
-    common |= {key: settings.load(text, f"--{key}")[0] for key in _YAML_OPTIONS if (text := getattr(arguments, key))}
-    ports, shared = _group_ports(arguments.ports)
-    entries = [Entry(settings.convert(port, Protect)) for port in ports]
-    mirrors = dict(each.partition("=")[::2] for each in arguments.mirror)
-    request = injection.Request(
-        entries, arguments.namespace, arguments.bundle, mirrors, tuple(arguments.waive), common | shared
+    entries, for_all = _group_ports(arguments.ports)
+    for_all |= {key: value for key in _PROXY_OPTIONS if (value := getattr(arguments, key))}
+    for key in _YAML_OPTIONS:
+        if text := getattr(arguments, key):
+            for_all[key], _ = settings.load(text, f"--{key}")
+    images, mirrors = _pairs(arguments.images, "--image"), _pairs(arguments.mirror, "--mirror")
+    pieces = _pieces(
+        arguments, protect=entries, bundle=arguments.bundle, images=images, mirrors=mirrors, deny=arguments.deny
     )
-    if arguments.config:
-        request = request.over(injection.read_config(arguments.config))
-    result = injection.inject(terminal.inputs(arguments.files), request).raise_on_errors()
-    terminal.write(result.to_yaml())
-    changes = result.changes or ["Already protected; nothing changed."]
-    terminal.say(*changes, *_remarks(result))
+    result = inject(terminal.inputs(arguments.files), pieces, for_all).raise_on_errors()
+    if not result.changes and not (arguments.bundle or mirrors):
+        terminal.say("Already protected; nothing changed.")
+    terminal.say(*result.changes, *_remarks(result))
+    terminal.write(result.to_yaml())  # Last, so that nothing is written if the report cannot be.
     return 0
+
+
+def _pairs(given: list[str], option: str) -> dict[str, str]:
+    pairs = {}
+    for text in given:
+        key, equals, value = text.partition("=")
+        pairs[key] = value
+        if not equals:
+            raise RenderError(f"{option} {text} has no `=`", "see `render inject --help`")
+    return pairs
 
 
 def _group_ports(given: list[tuple[str, object]]) -> tuple[list[Map], Map]:
     """The --protect entries, each with its own options, and the options that are for all of them."""
     places = [index for index, (key, _) in enumerate(given) if key == "protect"]
-    interleaved = bool(places) and places[-1] - places[0] >= len(places)
+    interleaved = any(later > earlier + 1 for earlier, later in pairwise(places))
     ports: list[Map] = []
     shared: Map = {}
     for key, value in given:
@@ -94,14 +137,16 @@ def _group_ports(given: list[tuple[str, object]]) -> tuple[list[Map], Map]:
             ports.append({"workload": value})
             continue
         options = ports[-1] if interleaved and ports else shared
-        options[key] = [*options.get(key, ()), value] if key == "bindArg" else value
+        options[key] = [*options.get(key, ()), value] if key in ("bindArg", "openPaths") else value
     return ports, shared
 
 
 def check(arguments: Namespace, terminal: Terminal) -> int:
+    from render.jobs.check import check
+    from render.project.pieces import Composed
     from render.reports import findings as reports
 
-    findings = api.check(terminal.inputs(arguments.files), waive=arguments.waive)
+    findings = check(terminal.inputs(arguments.files), Composed(_pieces(arguments, deny=arguments.deny)))
     terminal.write(reports.FORMATS[arguments.format](findings), colour=arguments.format == "text")
     terminal.say(reports.summary(findings))
     return 1 if errors(findings) else 0
@@ -126,10 +171,15 @@ def diff(arguments: Namespace, terminal: Terminal) -> int:
     from render.reports import differences as reports
 
     if arguments.base:
+        from render.jobs.review import against
         from render.project.file import Project
 
-        reviews = _runner(arguments, terminal).review(
-            Project(arguments.file), arguments.operands, _overrides(arguments), arguments.base
+        reviews = against(
+            _runner(arguments, terminal),
+            Project(arguments.file),
+            arguments.operands,
+            _overrides(arguments),
+            arguments.base,
         )
     elif len(arguments.operands) != 2 or any((arguments.file, arguments.bundle, arguments.values, arguments.set)):
         raise RenderError(
@@ -145,12 +195,13 @@ def diff(arguments: Namespace, terminal: Terminal) -> int:
 
 
 def test(arguments: Namespace, terminal: Terminal) -> int:
+    from render.jobs.test import test
     from render.project.file import Project
     from render.reports import golden as reports
 
     project = Project(arguments.file)
     targets = project.select(arguments.targets, _overrides(arguments))
-    outcomes = _runner(arguments, terminal).test(project, targets, arguments.update)
+    outcomes = test(_runner(arguments, terminal), project, targets, arguments.update)
     if arguments.junit:
         terminal.save(arguments.junit, reports.junit(outcomes))
     terminal.write(reports.text(outcomes), colour=True)
@@ -203,5 +254,5 @@ def completion(arguments: Namespace, terminal: Terminal) -> int:
 
 COMMANDS: dict[str, Callable[[Namespace, Terminal], int]] = {
     command.__name__.replace("_", "-"): command
-    for command in (build, inject, check, matrix, diff, test, images, init, helm_plugin, schema, completion)
+    for command in (build, audit, inject, check, matrix, diff, test, images, init, helm_plugin, schema, completion)
 }

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
-from render import __version__
 from render.errors import RenderError, suggest
+from render.version import __version__
 
-_TAKES_A_FLAG = "--bind-arg"
+_TAKE_A_FLAG = ("--bind-arg", "--cmd")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -41,6 +41,7 @@ def _project(command: _Parser) -> None:
     command.add_argument("--values", action="append", default=[], metavar="FILE", help="more values; may be repeated")
     command.add_argument("--set", action="append", default=[], metavar="a.b=c", help="one value; may be repeated")
     _waive(command)
+    _deny(command)
     command.add_argument("--offline", action="store_true", help="download nothing; use the cache")
     command.add_argument("-j", "--jobs", type=int, metavar="N", help="processes for many targets (default: every core)")
 
@@ -49,6 +50,18 @@ def _waive(command: _Parser) -> None:
     command.add_argument(
         "--waive", action="append", default=[], metavar="CHECK[:NAME]", help="skip a check, or skip it for one object"
     )
+
+
+def _deny(command: _Parser) -> None:
+    command.add_argument("--deny", action="append", default=[], metavar="CHECK", help="make a check's warnings errors")
+
+
+def _config(command: _Parser, holds: str) -> None:
+    command.add_argument("--config", metavar="FILE", help=f"{holds}, from a file")
+    command.add_argument(
+        "-n", "--namespace", default="", help="where objects that carry no namespace will be installed"
+    )
+    _waive(command)
 
 
 def _format(command: _Parser, *formats: str) -> None:
@@ -71,9 +84,22 @@ def _build(command: _Parser) -> None:
     _project(command)
 
 
-def _inject(command: _Parser) -> None:
-    """Put kube-rbac-proxy in front of a port in existing manifests.
+def _audit(command: _Parser) -> None:
+    """List every metrics endpoint, and how each open one would be closed.
 
+    render audit install.yaml
+    helm template app ./chart | render audit --format markdown
+    """
+    _manifests(command)
+    _format(command, "table", "markdown", "json")
+    _config(command, "`apps` and `waive`")
+
+
+def _inject(command: _Parser) -> None:
+    """Put kube-rbac-proxy in front of metrics ports in existing manifests.
+
+    render inject install.yaml --protect '*'
+    render inject install.yaml --protect '*' --network-policy
     render inject install.yaml --protect my-operator
     render inject install.yaml --protect deploy/app:8080 --tls cert-manager --monitor
     render inject install.yaml --protect app:9090 --bind-arg=--listen=127.0.0.1:9090
@@ -85,7 +111,10 @@ def _inject(command: _Parser) -> None:
         "for one port", "They apply to every --protect; if one stands between two, each goes with the one before it."
     )
     port.add_argument(
-        "--protect", action=_InOrder, metavar="[KIND/]NAME[:PORT]", help="the workload and port; may be repeated"
+        "--protect",
+        action=_InOrder,
+        metavar="[KIND/]NAME[:PORT]",
+        help="the workload and port, or '*' for all; may be repeated",
     )
     port.add_argument(
         "--listen-port",
@@ -96,13 +125,27 @@ def _inject(command: _Parser) -> None:
         help="the proxy's port (default: 8443 or the next free)",
     )
     port.add_argument(
-        _TAKES_A_FLAG,
+        "--bind-arg",
         dest="bindArg",
         action=_InOrder,
         metavar="ARG",
         help="the app's flag or variable that binds it to loopback",
     )
     port.add_argument("--keep-bind", dest="keepBind", action=_InOrder, nargs=0, help="leave the app's address as it is")
+    port.add_argument(
+        "--open-path",
+        dest="openPaths",
+        action=_InOrder,
+        metavar="PATH",
+        help="a path that serves only health, for probes",
+    )
+    port.add_argument(
+        "--cmd",
+        action=_InOrder,
+        type=str.split,
+        metavar="WORDS",
+        help="the image's own CMD, which `args` would replace",
+    )
     port.add_argument("--container", action=_InOrder, metavar="NAME", help="the container that serves the port")
     port.add_argument(
         "--service-name", dest="serviceName", action=_InOrder, metavar="NAME", help="the name of a new Service"
@@ -113,6 +156,15 @@ def _inject(command: _Parser) -> None:
         "--issuer", metavar="[ClusterIssuer/]NAME", help="cert-manager's issuer (default: a self-signed one)"
     )
     proxy.add_argument("--monitor", action="store_true", help="add a ServiceMonitor")
+    proxy.add_argument(
+        "--scraper", choices=("account", "prometheus"), help="whose token monitors send (default: account)"
+    )
+    proxy.add_argument(
+        "--network-policy",
+        dest="networkPolicy",
+        action="store_true",
+        help="close by NetworkPolicy what cannot move to loopback",
+    )
     proxy.add_argument("--proxy-image", dest="image", metavar="IMAGE", help="(default: the bundle's)")
     proxy.add_argument(
         "--client-ca",
@@ -133,13 +185,18 @@ def _inject(command: _Parser) -> None:
         help="what callers must be able to get: '{resource: services}'",
     )
     proxy.add_argument("--resources", metavar="YAML", help="the proxy's own: '{limits: {memory: 64Mi}}'")
-    command.add_argument("--config", metavar="FILE", help="`protect` entries and other settings, from a file")
+    _config(command, "`protect` entries and other settings")
+    command.add_argument("--bundle", metavar="FILE", help="pin images, the proxy's too, to this release's")
     command.add_argument(
-        "-n", "--namespace", default="", help="where objects that carry no namespace will be installed"
+        "--image",
+        dest="images",
+        action="append",
+        default=[],
+        metavar="REPOSITORY=NAME",
+        help="which of the bundle's images replaces one",
     )
-    command.add_argument("--bundle", metavar="FILE", help="where the proxy's image comes from")
     command.add_argument("--mirror", action="append", default=[], metavar="FROM=TO", help="point images at a mirror")
-    _waive(command)
+    _deny(command)
     command.add_argument("--report", metavar="FILE", help="also write the messages here; Helm discards standard error")
 
 
@@ -152,7 +209,8 @@ def _check(command: _Parser) -> None:
     """
     _manifests(command)
     _format(command, "text", "json", "sarif", "github")
-    _waive(command)
+    _config(command, "`apps`, `waive` and `deny`")
+    _deny(command)
 
 
 def _matrix(command: _Parser) -> None:
@@ -237,6 +295,7 @@ def _completion(command: _Parser) -> None:
 
 _COMMANDS: dict[str, Callable[[_Parser], None]] = {
     "build": _build,
+    "audit": _audit,
     "inject": _inject,
     "check": _check,
     "matrix": _matrix,
@@ -262,8 +321,8 @@ def whole() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="render",
         description="Render Kubernetes manifests, put kube-rbac-proxy in front of their metrics, and prove the wiring.",
-        epilog="examples:\n  render init my-operator\n  render inject install.yaml --protect my-operator\n"
-        "  render check install.yaml\n\n"
+        epilog="examples:\n  render audit install.yaml\n  render inject install.yaml --protect '*'\n"
+        "  render check install.yaml\n  render init my-operator\n\n"
         "exit status: 0 done; 1 error findings or differences; 2 could not do what was asked",
     )
     parser.add_argument("--version", action="version", version=f"render {__version__}")
@@ -281,9 +340,10 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         return whole().parse_args(argv)
     command = _Parser(prog=f"render {name}", **_texts(name))
     _COMMANDS[name](command)
-    while _TAKES_A_FLAG in rest[:-1]:  # argparse would take the value for an option of its own.
-        index = rest.index(_TAKES_A_FLAG)
-        rest[index : index + 2] = [f"{_TAKES_A_FLAG}={rest[index + 1]}"]
+    for option in _TAKE_A_FLAG:  # argparse would take the value for an option of its own.
+        while option in rest[:-1]:
+            index = rest.index(option)
+            rest[index : index + 2] = [f"{option}={rest[index + 1]}"]
     # Mixing files with options takes argparse a slower way, so the usual order is tried first.
     arguments, left_over = command.parse_known_args(rest, argparse.Namespace(command=name))
     return command.parse_intermixed_args(rest, argparse.Namespace(command=name)) if left_over else arguments

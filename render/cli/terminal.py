@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from render.errors import RenderError
-from render.findings import Finding
 from render.manifests.inputs import Text
 from render.reports import printable
 from render.system import files
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _RED, _GREEN, _YELLOW, _DIM, _BOLD = "31", "32", "33", "2", "1"
 _COLOURS = (
-    (r"\berror(?=: )|^FAILED\b|^ *- .*|\bremoved\b(?= |$)", _RED),
+    (r"\berror(?=: )|^FAILED\b|^open\b|^ *- .*|\bremoved\b(?= |$)", _RED),
     (r"^UPDATED\b|^ *\+ .*|\badded\b(?= |$)|(?<= -> ).*", _GREEN),
     (r"\bwarning(?=: )|^ *! .*", _YELLOW),
     (r"^ *fix:|\[[a-z-]+\]$", _DIM),
@@ -32,7 +32,7 @@ class Terminal:
     """Results go to standard output and messages to standard error. Leaving the `with` ends any progress bar."""
 
     def __init__(self) -> None:
-        self._report: Path | None = None
+        self._report: str | None = None
         self._stdin: Text | None = None
         self._bars: Progress | None = None
         self._tasks: dict[str, Any] = {}
@@ -47,14 +47,16 @@ class Terminal:
         """Copy every message to a file, for a caller that discards standard error."""
         if path:
             self.save(path, "")
-            self._report = Path(path)
+            self._report = path
 
-    def save(self, path: str, text: str) -> None:
+    def save(self, path: str, text: str, mode: str = "w") -> None:
         try:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
-            Path(path).write_text(text, encoding="utf-8")
+            with open(path, mode, encoding="utf-8", errors="replace") as file:
+                file.write(text)
         except OSError as error:
-            raise RenderError(f"cannot write {path}: {error.strerror}", "check the path and its permissions") from None
+            fix = "check the path, its permissions and the free space"
+            raise RenderError(f"cannot write {path}: {error.strerror}", fix) from None
 
     def inputs(self, paths: list[str]) -> list[Path | Text]:
         """`-`, or no path at all, is standard input."""
@@ -65,6 +67,8 @@ class Terminal:
     def _read_stdin(self) -> Text:
         if self._stdin is not None:
             raise RenderError("standard input can be read only once", "give `-` once")
+        if sys.stdin is None:
+            raise RenderError("standard input is closed", "name files or folders")
         self._stdin = Text(files.read_stream(sys.stdin.buffer, "<stdin>"), "<stdin>")
         if not self._stdin.text.strip():
             raise RenderError("standard input is empty", "check that the command before the pipe succeeded")
@@ -72,6 +76,8 @@ class Terminal:
 
     def write(self, text: str, *, colour: bool = False) -> None:
         self._end_progress()
+        if sys.stdout is None:
+            raise RenderError("cannot write the result: standard output is closed", "leave it open")
         data = memoryview((_paint(text, sys.stdout) if colour else text).encode(errors="replace"))
         try:
             while data:  # With PYTHONUNBUFFERED, one write may take only a part.
@@ -85,19 +91,21 @@ class Terminal:
     def say(self, *lines: str) -> None:
         self._end_progress()
         text = "".join(printable(line.removesuffix("\n")) + "\n" for line in lines if line)
-        sys.stderr.write(_paint(text, sys.stderr))
+        with suppress(OSError, AttributeError):  # Standard error is full or closed, and there is nowhere to say so.
+            sys.stderr.write(_paint(text, sys.stderr))
         if self._report:
-            with self._report.open("a", encoding="utf-8") as report:
-                report.write(text)
+            self.save(self._report, text, "a")
 
-    def findings(self, findings: list[Finding]) -> None:
-        self.say(*map(str, findings))
+    def say_at_last(self, *lines: str) -> None:
+        """Report a failure. If that fails too, the exit status is all that is left."""
+        with suppress(RenderError):
+            self.say(*lines)
 
     def targets_progress(self) -> Any:
-        return partial(self._progress, "targets", fewest=10) if sys.stderr.isatty() else None
+        return partial(self._progress, "targets", fewest=10) if sys.stderr and sys.stderr.isatty() else None
 
     def download_progress(self) -> Any:
-        return partial(self._progress, owner=os.getpid()) if sys.stderr.isatty() else None
+        return partial(self._progress, owner=os.getpid()) if sys.stderr and sys.stderr.isatty() else None
 
     def _progress(self, what: str, done: int, total: int | None, fewest: int = 0, owner: int = 0) -> None:
         # The bar starts after the second target, when the workers have been forked, and only this process draws.

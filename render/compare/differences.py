@@ -12,9 +12,9 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from render.compare.masks import Mask, masked, secret_fields
+from render.compare.masks import Mask, masked
 from render.fields import Map, canonical, same
-from render.kube import ignition
+from render.kube import ignition, secrets
 from render.kube.document import Document, Identity
 from render.kube.workloads import templates
 from render.yamlio.scalars import plain
@@ -40,6 +40,10 @@ class Difference(Struct):
     lines: tuple[str, ...] = ()
     """For text or a large value, the lines that changed, each led by `-`, `+` or a space."""
 
+    @classmethod
+    def of(cls, identity: Identity, change: Change, *details: Any) -> Difference:
+        return cls(identity.kind, identity.namespace, identity.name, change, *details)
+
     @property
     def subject(self) -> str:
         return str(Identity("", self.kind, self.namespace, self.name, ""))
@@ -57,22 +61,34 @@ class Difference(Struct):
 
 
 class _Secret(str):
-    """Compares as the value, and is never shown."""
+    """Compares as the value. Only `safe` is ever shown."""
+
+    safe: str
+
+    @classmethod
+    def of(cls, value: Any, safe: str) -> _Secret:
+        secret = cls(json.dumps(value))
+        secret.safe = safe.replace(secrets.MASKED, HIDDEN)
+        return secret
 
 
 def compare(before: list[Document], after: list[Document], masks: list[Mask] | None = None) -> list[Difference]:
-    sides: dict[Identity, tuple[list[Document], list[Document]]] = {}
-    for side, documents in ((1, after), (0, before)):
-        for document in documents:
-            sides.setdefault(document.identity, ([], []))[side].append(document)
+    olds, news = _by_identity(before), _by_identity(after)
     differences: list[Difference] = []
-    for identity, (olds, news) in sides.items():
-        for old, new in zip_longest(*_without_equals(olds, news, masks or [])):
+    for identity in {**news, **olds}:
+        for old, new in zip_longest(*_without_equals(olds[identity], news[identity], masks or [])):
             if old is None or new is None:
-                differences.append(Difference(*identity[1:4], "added" if old is None else "removed"))
+                differences.append(Difference.of(identity, "added" if old is None else "removed"))
             else:
                 differences += _explain(identity, old, new)
     return differences
+
+
+def _by_identity(documents: list[Document]) -> dict[Identity, list[Document]]:
+    found = defaultdict(list)
+    for document in documents:
+        found[document.identity].append(document)
+    return found
 
 
 def _without_equals(
@@ -95,7 +111,7 @@ def _without_equals(
 
 
 def _same_text(old: Document, new: Document) -> bool:
-    return old.verbatim and new.verbatim and not old.changed and not new.changed and old.source.text == new.source.text
+    return old.source.text == new.source.text and old.is_as_written and new.is_as_written
 
 
 def _explain(identity: Identity, old: Document, new: Document) -> Iterator[Difference]:
@@ -107,25 +123,26 @@ def _explain(identity: Identity, old: Document, new: Document) -> Iterator[Diffe
     report = DeepDiff(
         *aligned, view="tree", threshold_to_diff_deeper=0, ignore_private_variables=False, ignore_type_subclasses=True
     )
-    levels = [(level.path(output_format="list"), kind, level) for kind, found in report.items() for level in found]
+    levels = [level for found in report.values() for level in found]
     has_pods = any(templates(new))
-    for steps, kind, level in sorted(
-        levels, key=lambda each: [re.sub(r"\d+", lambda n: n[0].zfill(9), step) for step in each[0]]
-    ):
-        change = _CHANGES.get(kind, "changed")
+    for level in sorted(levels, key=_in_natural_order):
+        change, steps = _CHANGES.get(level.report_type, "changed"), level.path(output_format="list")
         path = _POD_SPEC.sub("", "".join(steps)) if has_pods else "".join(steps)
         path = path.replace(ORDER, f" {ORDER}").replace("\0", "").removeprefix(".")
-        before, after = (
-            None if change == gone else _shown(value) for gone, value in (("added", level.t1), ("removed", level.t2))
-        )
-        yield Difference(*identity[1:4], change, path, before, after, tuple(_lines(before, after)))
+        before = None if change == "added" else _shown(level.t1)
+        after = None if change == "removed" else _shown(level.t2)
+        if change == "changed" and before == after and isinstance(level.t1, _Secret):
+            before = after = HIDDEN  # Only the secret inside it changed.
+        yield Difference.of(identity, change, path, before, after, tuple(_lines(before, after)))
+
+
+def _in_natural_order(level: Any) -> list[str]:
+    """Sorts `[2]` before `[10]`."""
+    return [re.sub(r"\d+", lambda number: number[0].zfill(9), step) for step in level.path(output_format="list")]
 
 
 def _comparable(document: Document) -> Map:
-    copy = Document(plain(document.data), document.source)
-    for holder, key in list(secret_fields(copy)):
-        holder[key] = _Secret(json.dumps(holder[key]))
-    return copy.data
+    return secrets.hidden(document.derive(plain(document.data)), _Secret.of).data
 
 
 def _shown(value: Any) -> Any:
@@ -133,7 +150,7 @@ def _shown(value: Any) -> Any:
         return {key: _shown(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_shown(item) for item in value]
-    return HIDDEN if isinstance(value, _Secret) else value
+    return value.safe if isinstance(value, _Secret) else value
 
 
 def _inline(value: Any) -> str:

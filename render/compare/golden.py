@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from render.compare import extra as extras
 from render.compare.differences import compare
 from render.compare.masks import Mask, masked
 from render.errors import Position, RenderError
-from render.kube import stream
+from render.kube import secrets, stream
 from render.kube.document import Document
-from render.manifests.output import file_names
+from render.manifests.output import EXTRA, file_names, golden_header, has_golden_header
+from render.manifests.owner import Owner
 from render.system import files, folders
 from render.system.folders import Staged
+
+_OWNER_LINE = re.compile(rb"^# of the target (\S+) of (.+?)\r?$", re.MULTILINE)
+_HEADER = re.compile(r"\A# render golden file: .*\n(?:# of the target .*\n)?")
 
 
 class Outcome(NamedTuple):
@@ -21,45 +27,67 @@ class Outcome(NamedTuple):
     report: str = ""
 
 
-def _header(name: str) -> str:
-    """The first line names the file itself, so a copy that the user makes is not taken for ours.
-
-    A list of our files would serve too, but it would be the one file on which every backport conflicts.
-    """
-    return f"# render golden file: {name}\n"
-
-
 class Golden:
-    """The comparison of some objects with one folder."""
+    """The comparison of some objects, and of a provider's other files, with one folder."""
 
-    def __init__(self, folder: Path, documents: list[Document], masks: list[Mask]) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        documents: list[Document],
+        masks: list[Mask],
+        owner: Owner | None = None,
+        extra: dict[str, str] | None = None,
+    ) -> None:
         self.folder = folder
         self._masks = masks
-        recorded = [masked(document, masks, secrets=True) for document in documents]
-        self._documents = dict(zip(file_names(documents), recorded, strict=True))
-        self._wanted = {name: (_header(name) + each.to_yaml()).encode() for name, each in self._documents.items()}
-        self._on_disk = {
-            str(path.relative_to(folder)): folders.read(path.parent, path.name) or b""
-            for path in (files.walk(folder, (".yaml", ".yml")) if folder.is_dir() else ())
-        }
+        self._owner = owner or Owner("pytest", folder.name)
+        current = {name: [document] for name, document in zip(file_names(documents), documents, strict=True)}
+        current |= {name: extras.as_documents(name, text) for name, text in (extra or {}).items()}
+        self._current = {name: self._as_recorded(found) for name, found in current.items()}
+        self._wanted = {name: self._text(name, found) for name, found in self._current.items()}
+
+        self._on_disk = _read_folder(folder)
         self._stored: dict[str, list[Document]] = {}
         self._broken: dict[str, str] = {}
+        self._leaking: list[str] = []
         self._settled = {name for name, data in self._on_disk.items() if data == self._wanted.get(name)}
         for name in sorted(self._on_disk.keys() - self._settled):
             self._read(name)
 
+    def _as_recorded(self, documents: list[Document]) -> list[Document]:
+        return [_without_secrets(masked(document, self._masks)) for document in documents]
+
+    def _text(self, name: str, documents: list[Document]) -> bytes:
+        header = golden_header(name)
+        header += f"# of the target {self._owner.target} of {self._owner.project}\n"
+        body = extras.as_text(documents) if _is_extra(name) else documents[0].to_yaml()
+        return (header + body).encode(errors="replace")
+
     def _is_ours(self, name: str) -> bool:
-        return name in self._wanted or _header(name).rstrip().encode() in self._on_disk[name][:1000].splitlines()
+        data = self._on_disk[name]
+        return has_golden_header(data, name) or (name in self._wanted and not _is_extra(name))
 
     def _read(self, name: str) -> None:
-        path = str(self.folder / name)
+        path, is_ours = str(self.folder / name), self._is_ours(name)
         try:
-            found = stream.parse(files.decode(self._on_disk[name], path), path, skip_others=not self._is_ours(name))
-            if not found and (self._is_ours(name) or not self._on_disk[name].strip()):
-                raise RenderError("the golden file is empty", at=Position(path))
-            self._stored[name] = [masked(document, self._masks, secrets=True) for document in found]
+            text = files.decode(self._on_disk[name], path)
+            if _is_extra(name):
+                found = extras.as_documents(name, _HEADER.sub("", text)) if is_ours else []
+            else:
+                found = stream.parse(text, path, skip_others=not is_ours)
+                if not found and (is_ours or not text.strip()):
+                    raise RenderError("the golden file is empty", at=Position(path))
         except RenderError as error:
             self._broken[name] = f"{error.at or path}: {error.cause}"
+            return
+        self._stored[name] = self._as_recorded(found)
+        if is_ours and any(_shows_a_secret(document) for document in found):
+            self._leaking.append(name)
+
+    def owners(self) -> set[Owner]:
+        """Who the files say wrote them. Those of format 1 do not say."""
+        found = (_OWNER_LINE.search(data[:1000]) for name, data in self._on_disk.items() if self._is_ours(name))
+        return {Owner(each[2].decode(errors="replace"), each[1].decode(errors="replace")) for each in found if each}
 
     def problems(self) -> list[str]:
         """All that keeps the objects from matching. Empty if they do."""
@@ -67,17 +95,35 @@ class Golden:
             return [f"{self.folder}: there are no objects to hold to golden files"]
         if not self._on_disk:
             return [f"{self.folder}: there are no golden files"]
-        stored = [document for found in self._stored.values() for document in found]
-        current = [
-            each for name, each in self._documents.items() if name not in self._settled and name not in self._broken
-        ]
-        return [*self._broken.values(), *map(str, compare(stored, current))]
+        unsettled = sorted({*self._current, *self._stored} - self._settled - self._broken.keys())
+        objects = [name for name in unsettled if not _is_extra(name)]
+        problems = [*self._broken.values(), *self._differences(objects)]
+        for name in filter(_is_extra, unsettled) if not self._predates_extra() else ():
+            problems += (f"{name}: {line.removeprefix(f'File {name}: ')}" for line in self._differences([name]))
+        return problems
+
+    def _differences(self, names: list[str]) -> list[str]:
+        wanted = set(names)
+        stored = [document for name in names for document in self._stored.get(name, ())]
+        current = [document for name, found in self._current.items() if name in wanted for document in found]
+        return [str(difference) for difference in compare(stored, current)]
+
+    def _predates_extra(self) -> bool:
+        """Format 1 did not record `extra/`."""
+        return any(map(_is_extra, self._wanted)) and not self.owners()
+
+    def overdue(self) -> list[str]:
+        """What an update would mend, though the objects match."""
+        found = [f"{self.folder / name}: holds a secret" for name in self._leaking]
+        if self._on_disk and self._predates_extra():
+            found.append(f"{self.folder}: does not cover {EXTRA}/")
+        return found
 
     def stage(self) -> Staged | None:
         """Prepare the update. A file whose object is equal keeps its bytes, comments and all."""
         contents = dict(self._wanted)
-        for name, found in self._stored.items():
-            if name in contents and not compare(found, [self._documents[name]]):
+        for name in self._stored.keys() & contents.keys():
+            if name not in self._leaking and not compare(self._stored[name], self._current[name]):
                 contents[name] = self._on_disk[name]
         return folders.stage(self.folder.parent, self.folder.name, contents, list(filter(self._is_ours, self._on_disk)))
 
@@ -90,5 +136,26 @@ class Golden:
             if not self._is_ours(name)
         ]
 
-    def holds_our_files(self) -> bool:
-        return any(map(self._is_ours, self._on_disk))
+
+def _is_extra(name: str) -> bool:
+    return name.startswith(f"{EXTRA}/")
+
+
+def _read_folder(folder: Path) -> dict[str, bytes]:
+    paths = list(files.walk(folder, (".yaml", ".yml"), follow_links=False)) if folder.is_dir() else []
+    if (folder / EXTRA).is_dir() and not (folder / EXTRA).is_symlink():
+        paths += files.walk(folder / EXTRA, ("",), follow_links=False)
+    return {str(path.relative_to(folder)): files.peek(path) or b"" for path in paths}
+
+
+def _without_secrets(document: Document) -> Document:
+    safe = secrets.hidden(document)
+    if safe is document and secrets.is_quoted_in_comments(document):
+        return document.derive(document.data)
+    return safe
+
+
+def _shows_a_secret(stored: Document) -> bool:
+    """Whether a file was recorded before one of its secrets was known for one."""
+    safe = secrets.hidden(stored)
+    return (safe is not stored and safe.data != stored.data) or secrets.is_quoted_in_comments(stored)

@@ -1,4 +1,4 @@
-"""Fields whose values are kept out of comparisons and golden files: those the user masks, and Secrets'."""
+"""Fields that the user keeps out of comparisons and golden files."""
 
 from __future__ import annotations
 
@@ -8,19 +8,13 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from render.errors import RenderError
-from render.fields import Map, dig, mapping
+from render.fields import Field, Map, clone, dig, mapping
 from render.kube.document import Document
-from render.kube.kinds import is_built_in
+from render.kube.secrets import MASKED
 from render.kube.workloads import templates
-
-MASKED = "<masked>"
 
 _AIM = re.compile(r"([A-Z]\w*)(?:/([^:]+))?: *(.*)")
 _STEP = re.compile(r"""\.?(?:\["([^"]*)"\]|\['([^']*)'\]|\[([^\]]+)\]|"([^"]*)"|((?:\\.|[^.\[\]"\\])+))""")
-_PUBLIC_SECRET_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable")
-
-Field = tuple[Any, Any]
-"""A map or list, and a key in it."""
 
 
 class Mask(NamedTuple):
@@ -43,15 +37,13 @@ def parse(texts: Iterable[str]) -> list[Mask]:
     return masks
 
 
-def masked(document: Document, masks: list[Mask], *, secrets: bool = False) -> Document:
+def masked(document: Document, masks: list[Mask]) -> Document:
     """A copy with the fields masked, or the document itself if it has none of them."""
     masks = [
         mask for mask in masks if mask.kind in ("", document.kind) and fnmatchcase(document.name, mask.name or "*")
     ]
 
     def fields(document: Document) -> Iterator[Field]:
-        if secrets:
-            yield from secret_fields(document)
         # A path may start at the pod's spec, as those in a report do.
         found = templates(document) if masks and document.kind != "MachineConfig" else ()
         pods = [mapping(template, "spec") for template, _ in found]
@@ -61,34 +53,13 @@ def masked(document: Document, masks: list[Mask], *, secrets: bool = False) -> D
 
     if not any(fields(document)):
         return document
-    copy = Document(document.copy().data, document.source, ("",))  # Without its comments, which may quote a value.
+    copy = document.derive(clone(document.data))  # Without its comments, which may quote a value.
     identity: Map = {key: copy.metadata[key] for key in ("name", "namespace") if key in copy.metadata}
     for holder, key in list(fields(copy)):
         if holder is not copy.data or key not in ("apiVersion", "kind", "metadata"):
             holder[key] = MASKED
     copy.metadata.update(identity)
     return copy
-
-
-def secret_fields(document: Document) -> Iterator[Field]:
-    """The values of a Secret, or of the Secrets inside a custom resource such as an OpenShift Template."""
-    if document.kind == "Secret":
-        yield from _values_of(document.data)
-    elif not is_built_in(document.group) or document.kind == "Template":
-        for holder, key in _find(document.data, ["**", "kind"]):
-            if holder[key] == "Secret" and holder.keys() & {"data", "stringData"}:
-                yield from _values_of(holder)
-
-
-def _values_of(secret: Map) -> Iterator[Field]:
-    for field in secret.keys() - _PUBLIC_SECRET_FIELDS:
-        value = secret[field]
-        yield from (
-            ((value, key) for key in value) if isinstance(value, dict) else [(secret, field)] * (value is not None)
-        )
-    annotations = mapping(secret, "metadata", "annotations")
-    # kubectl and kapp keep a copy of the whole object in an annotation.
-    yield from ((annotations, key) for key in annotations if key.endswith(("last-applied-configuration", "/original")))
 
 
 def _find(node: Any, steps: list[str]) -> Iterator[Field]:
@@ -103,7 +74,7 @@ def _find(node: Any, steps: list[str]) -> Iterator[Field]:
         return
     for key in keys:
         labels = [key] if isinstance(node, dict) else [str(key), str(dig(node[key], "name"))]
-        length = labels[0].count(".") + 1  # A key with dots in it need not be quoted.
+        length = str(key).count(".") + 1  # A key with dots in it need not be quoted.
         if any(fnmatchcase(label, step) for label in labels):
             yield from _find(node[key], rest) if rest else [(node, key)]
         elif length > 1 and ".".join(steps[:length]) == key:

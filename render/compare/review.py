@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
+from render.compare import extra
 from render.compare.differences import Difference, compare
 from render.compare.masks import Mask
 from render.image.reference import repository_of
 from render.image.visitor import in_use
 from render.manifests.result import Result
 from render.wiring import Wiring
+from render.wiring.apps import App
+from render.wiring.endpoints import exposures
 from render.wiring.matrix import matrix
 
 
@@ -19,15 +24,45 @@ class Review(Struct):
     target: str
     images: list[str] = field(default_factory=list)
     ports: list[str] = field(default_factory=list)
+    metrics: list[str] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
     differences: list[Difference] = field(default_factory=list)
 
 
-def review(target: str, before: Result, after: Result, masks: list[Mask]) -> Review:
-    images = _images(*(set(in_use(side.documents)) for side in (before, after)))
-    ports = _signed(_host_ports(before), _host_ports(after), "closed", "opened")
-    findings = _signed(_findings(before), _findings(after), "gone", "new")
-    return Review(target, images, ports, findings, compare(before.documents, after.documents, masks))
+class Side(NamedTuple):
+    result: Result
+    apps: Sequence[App] = ()
+
+
+def review(target: str, before: Side, after: Side, masks: list[Mask]) -> Review:
+    old, new = before.result, after.result
+    was, now = Wiring(old.documents, apps=before.apps), Wiring(new.documents, apps=after.apps)
+    return Review(
+        target,
+        images=_images(set(in_use(old.documents)), set(in_use(new.documents))),
+        ports=_signed(_host_ports(was), _host_ports(now), "closed", "opened"),
+        metrics=_signed(_open_metrics(was), _open_metrics(now), "closed", "opened"),
+        findings=_signed(_findings(old), _findings(new), "gone", "new"),
+        differences=compare(old.documents, new.documents, masks) + _in_extra_files(old, new, masks),
+    )
+
+
+def _in_extra_files(old: Result, new: Result, masks: list[Mask]) -> list[Difference]:
+    before, after = extra.files_of(old), extra.files_of(new)
+    differences = []
+    for path in sorted({*before, *after}):
+        if before.get(path) != after.get(path):
+            was, now = (extra.as_documents(path, side[path]) if path in side else [] for side in (before, after))
+            for each in compare(was, now, masks):
+                differences.append(
+                    each if each.kind == extra.FILE_KIND else replace(each, name=f"{each.name} (in {path})")
+                )
+    return differences
+
+
+def _open_metrics(wiring: Wiring) -> Iterator[str]:
+    for pod in wiring.pods:
+        yield from (f"port {each.port} of {pod}" for each in exposures(wiring, pod) if each.state == "open")
 
 
 def _signed(old: Iterable[str], new: Iterable[str], gone: str, added: str) -> list[str]:
@@ -46,8 +81,8 @@ def _images(old: set[str], new: set[str]) -> list[str]:
     return lines + [f"+ {image}" for image in added]
 
 
-def _host_ports(result: Result) -> Iterator[str]:
-    for row in matrix(Wiring(result.documents)):
+def _host_ports(wiring: Wiring) -> Iterator[str]:
+    for row in matrix(wiring):
         yield f"{row.port}/{row.protocol} on {row.node_group} nodes ({row.pod or row.service})"
 
 

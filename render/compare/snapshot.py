@@ -11,12 +11,13 @@ from syrupy.data import SnapshotCollection, SnapshotCollections
 from syrupy.extensions.base import AbstractSyrupyExtension
 from syrupy.location import PyTestLocation
 
-from render.compare import masks
+from render.compare import extra, masks
 from render.compare.golden import Golden
 from render.errors import RenderError
 from render.kube import names
 from render.kube.document import Document
 from render.manifests import inputs
+from render.manifests.result import Result
 from render.system import folders
 from render.system.files import PathLike
 
@@ -25,11 +26,13 @@ class _Objects(str):
     """syrupy passes snapshots around as text. This is a summary, which is safe to show, with the objects attached."""
 
     documents: list[Document]
+    extra: dict[str, str]
 
 
 class ManifestSnapshot(AbstractSyrupyExtension):
     folder: Path | None = None
     mask: tuple[str, ...] = ()
+    updating = False
     write_immediately = True
 
     @classmethod
@@ -47,20 +50,22 @@ class ManifestSnapshot(AbstractSyrupyExtension):
 
     @classmethod
     def _golden(cls, objects: Any, folder: Any) -> Golden:
-        return Golden(Path(folder), objects.documents, masks.parse(cls.mask))
+        return Golden(Path(folder), objects.documents, masks.parse(cls.mask), extra=objects.extra)
 
     def serialize(self, data: Any, **_: Any) -> str:
         if not (documents := inputs.read(data)):
             raise RenderError("there are no objects to hold to golden files", "check what the test renders")
         objects = _Objects(f"{len(documents)} objects")
         objects.documents = documents
+        objects.extra = extra.files_of(data) if isinstance(data, Result) else {}
         return objects
 
     def read_snapshot_data_from_location(self, *, snapshot_location: str, **_: Any) -> str | None:
         return snapshot_location if Path(snapshot_location).is_dir() else None
 
     def matches(self, *, serialized_data: Any, snapshot_data: Any) -> bool:
-        return not self._golden(serialized_data, snapshot_data).problems()
+        golden = self._golden(serialized_data, snapshot_data)
+        return not golden.problems() and not (self.updating and golden.overdue())
 
     def diff_lines(self, serialized_data: Any, snapshot_data: Any) -> Iterator[str]:
         for problem in self._golden(serialized_data, snapshot_data).problems() if snapshot_data else ():
@@ -88,6 +93,6 @@ class ManifestSnapshot(AbstractSyrupyExtension):
         return None
 
 
-def extension(folder: PathLike | None, mask: Iterable[str]) -> type[ManifestSnapshot]:
+def extension(folder: PathLike | None, mask: Iterable[str], updating: bool) -> type[ManifestSnapshot]:
     settings = {"folder": Path(folder) if folder else None, "mask": (mask,) if isinstance(mask, str) else tuple(mask)}
-    return type(ManifestSnapshot.__name__, (ManifestSnapshot,), settings)
+    return type(ManifestSnapshot.__name__, (ManifestSnapshot,), {**settings, "updating": updating})

@@ -40,6 +40,10 @@ _EKS_IMAGES = {
 }
 
 
+class UnknownKubeVersion(RenderError):
+    """An EKS Anywhere bundle has no entry for the version that was asked for."""
+
+
 class _OwnFormat(settings.Settings):
     name: str = ""
     version: str = ""
@@ -116,7 +120,7 @@ def _parse(text: str, file: str, kube_version: str) -> Bundle:
         if kind == "ConfigMap" and (images := string(data, "data", "images.json")):
             inner = settings.load(images, f"{file} (images.json)")[0]
             return _images_json(inner, source, ("data", "images.json"))
-    data, source = settings.only_map(documents, file) if len(documents) < 2 else ({}, documents[0][1])
+    data, source = settings.only_map(documents if len(documents) < 2 else [], file)
     if data.keys() & {"releaseVersion", *MCO_IMAGES}:
         return _images_json(data, source, ())
     if "kind" in data or not data:
@@ -157,7 +161,7 @@ def _eks_anywhere(data: Map, source: Source, wanted: str) -> Bundle:
     version = wanted.removeprefix("v") or max(entries, key=reference.version_numbers)
     if version not in entries:
         cause = f"kubeVersion {wanted!r} is not in the bundle {source.file}"
-        raise RenderError(cause, "use one of: " + ", ".join(entries))
+        raise UnknownKubeVersion(cause, "use one of: " + ", ".join(entries))
     index, entry = entries[version]
     bundle = Bundle(source, string(data, "metadata", "name") or "eks-anywhere", version)
     bundle.release = entry

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from render.errors import RenderError
 from render.fields import mapping, string
 from render.image import reference, visitor
@@ -17,11 +19,12 @@ class Mirrors:
         self._prefixes = {_in_full(old): new.rstrip("/") for old, new in prefixes.items()}
         self._mirrors = set(map(_in_full, prefixes.values()))
         self._unused = dict.fromkeys(self._prefixes)
-        self._results: set[str] = set()
+        self.originals: dict[str, str] = {}
+        """For each image that has been pointed at a mirror, what it was."""
         self._left: set[str] = set()
 
     def __call__(self, text: str) -> str:
-        if not self._prefixes or text in self._results:
+        if not self._prefixes or text in self.originals:
             return text
         image = reference.parse_loosely(text)
         parts = image.repository.split("/") if image else []
@@ -31,15 +34,17 @@ class Mirrors:
                 version = text.removeprefix(image.registry).removeprefix("/").removeprefix(image.path)
                 mirrored = "/".join((self._prefixes[prefix], *parts[length:])) + version
                 self._unused.pop(prefix, None)
-                self._results.add(mirrored)
+                self.originals[mirrored] = text
                 return mirrored
             if prefix in self._mirrors:
                 return text
         self._left.add(text)
         return text
 
-    def apply(self, documents: list[Document], bundle: Bundle) -> None:
-        pinned = bundle.references
+    def apply(self, documents: list[Document], bundle: Callable[[], Bundle]) -> None:
+        if not self._prefixes:
+            return
+        pinned = bundle().references
         repositories = set(map(repository_of, pinned))
         for document in documents:
             visitor.visit(document, self, repositories)
@@ -49,7 +54,6 @@ class Mirrors:
                 text = string(data, key)
                 mirrored = visitor.WORD.sub(lambda word: self(word[0]) if word[0] in pinned else word[0], text)
                 if mirrored != text:
-                    document.edit()
                     data[key] = mirrored
 
     def notes(self) -> list[str]:

@@ -38,7 +38,8 @@ class Reference(NamedTuple):
 
     @property
     def version(self) -> str:
-        return (self.tag and f":{self.tag}") + (self.digest and f"@{self.digest}")
+        tag, digest = f":{self.tag}" if self.tag else "", f"@{self.digest}" if self.digest else ""
+        return tag + digest
 
 
 @lru_cache(maxsize=4096)

@@ -97,7 +97,6 @@ class _Visitor:
 
     def set(self, holder: Any, key: str | int, text: str) -> None:
         if text != holder[key]:
-            self.document.edit()
             holder[key] = text
             self.edits += 1
 

@@ -1,136 +1,134 @@
-"""Building one target: render, patch, set the namespace, pin, protect, mirror, check."""
+"""Building one target: its provider's and its sources' objects, through the steps."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from render import checks, providers, settings
+from msgspec.structs import replace
+
+from render import providers, settings
 from render.errors import RenderError
-from render.image import pinning
+from render.findings import FindingsError, errors
+from render.jobs import steps
+from render.jobs.steps import Criteria, Recipe
 from render.kube import stream
 from render.kube.document import Document
 from render.manifests.result import Result
-from render.project import sources
 from render.project.context import Context
 from render.project.file import Target
-from render.protect import Entry, Protect, Protected, accept_open_ports, protect
-from render.providers import Plan
+from render.project.sources import Sources, load_patches
+from render.project.values import Unread
+from render.protect import Entry
+from render.providers import Plan, Provider
 from render.system.download import Downloader
-from render.transform import namespace, patches
 
 
-def build(target: Target, downloader: Downloader) -> Result:
-    """The target's objects in apply order, with its findings, errors included."""
-    return _Build(target, downloader).run()
+class Built(NamedTuple):
+    result: Result
+    """The objects in apply order, with the findings, errors included."""
+    unread: list[Unread]
 
 
-class _Build:
-    def __init__(self, target: Target, downloader: Downloader) -> None:
-        self.target, self.config = target, target.settings
-        if not self.config.provider and not self.config.sources:
-            cause = f"the target `{target.name}` has nothing to render"
-            raise RenderError(cause, "give it `sources` or a `provider`", target.position())
-        with target.blaming("provider"):
-            self.provider = providers.find(self.config.provider) if self.config.provider else None
-        self.context = Context(target, self.provider.bundle if self.provider else None, downloader)
-        self.templated: set[Document] = set()
-        """These say for themselves which of the bundle's images they want."""
-        self.placed: set[Document] = set()
-        """These were told the namespace when they were made."""
+class _Rendered(NamedTuple):
+    documents: list[Document]
+    templated: set[Document]
+    placed: set[Document]
+    notes: list[str]
 
-    def run(self) -> Result:
-        plan = self.plan()
-        documents = self.patch(self.render(plan))
-        self.set_namespace(documents)
-        self.pin(documents)
-        protected = self.protect(documents, plan, list(self.entries()))
-        self.mirror(protected.documents)
-        documents = stream.in_apply_order(protected.documents)
-        findings = accept_open_ports(checks.run(documents, self.waivers(), namespace=protected.namespace), protected)
-        notes = protected.notes + self.context.mirror.notes()
-        return Result(documents, findings, protected.changes, notes, extra=partial(self.extra, plan))
 
-    def extra(self, plan: Plan, folder: Path) -> dict[str, str]:
-        files = plan.extra(folder) if plan.extra else {}
-        return {path: file if isinstance(file, str) else self.run_nested(file) for path, file in files.items()}
+def build(target: Target, downloader: Downloader) -> Built:
+    named = target.settings.setting("provider")
+    if not named.value and not target.settings.entries("sources"):
+        raise RenderError(
+            f"the target `{target.name}` has nothing to render", "give it `sources` or a `provider`", named.position()
+        )
+    with named.blaming():
+        provider = providers.find(named.value) if named.value else None
+        context = Context(target, provider.bundle if provider else None, downloader)
+        plan = _plan(provider, context) if provider else Plan([])
+    rendered = _render(plan, context)
+    recipe = _recipe(context)
+    provided = [Entry(entry, is_default=True) for entry in plan.protect]
+    own = replace(recipe, protect=[*provided, *recipe.protect], templated=rendered.templated, placed=rendered.placed)
+    outcome = steps.run(rendered.documents, own)
 
-    def run_nested(self, plan: Plan) -> str:
-        """Manifests among a provider's extra files get those of the target's settings that fit them."""
-        documents = self.patch(plan.documents, must_match=False)
-        self.set_namespace(documents)
-        names = {document.name for document in documents}
-        protected = self.protect(documents, plan, [each for each in self.entries() if each.settings.name in names])
-        self.mirror(protected.documents)
-        return stream.to_yaml(protected.documents)
+    extra = partial(_extra, plan, recipe)
+    if context.pins.unused:
+        extra(Path("/"))  # What clusterctl installs may be what uses them.
+    with target.settings.setting("images").blaming():
+        context.pins.refuse_unused(outcome.documents)
+    unread = list(context.values.unread(context.values_read, context.has_reader))
+    left_over = [": ".join(map(str, filter(None, (each.at, each.cause)))) for each in unread if each.users == 1]
+    notes = rendered.notes + left_over + outcome.notes + context.mirrors.notes()
+    result = Result(stream.in_apply_order(outcome.documents), outcome.findings, outcome.changes, notes, extra=extra)
+    return Built(result, unread)
 
-    def plan(self) -> Plan:
-        if not self.provider:
-            return Plan([])
-        known = set(self.provider.values.__struct_encode_fields__)
-        # Any other key is a mistake, unless the target's own sources or other targets may be reading it.
-        if not self.config.sources:
-            known |= self.target.unshared_value_keys() - {"kubeVersion"}
-        given = {key: value for key, value in self.context.values.data.items() if key in known}
-        with self.target.blaming():
-            values = settings.convert(given, self.provider.values, self.context.values.position)
-            return self.provider.plan(self.context, values)
 
-    def render(self, plan: Plan) -> list[Document]:
-        """The provider's objects, then the sources', which replace those of the same identity."""
-        self.templated.update(plan.documents)
-        self.placed.update(plan.documents if plan.sets_namespace else ())
-        own: list[Document] = []
-        for index, source in enumerate(self.config.sources):
-            with self.target.blaming("sources", index):
-                for documents, origin in sources.load(source, self.context):
-                    own += documents
-                    self.templated.update(documents if origin == "template" else ())
-                    self.placed.update(documents if origin == "helm" else ())
-        replaced = {document.identity for document in own} if plan.documents else set()
-        return [document for document in plan.documents if document.identity not in replaced] + own
+def _plan(provider: Provider, context: Context) -> Plan:
+    known = provider.values.__struct_encode_fields__
+    context.values_read |= {(key,) for key in known}
+    given = {key: value for key, value in context.values.data.items() if key in known}
+    return provider.plan(context, settings.convert(given, provider.values, context.values.position))
 
-    def patch(self, documents: list[Document], must_match: bool = True) -> list[Document]:
-        found: list[patches.Patch] = []
-        for index, entry in enumerate(self.config.patches):
-            with self.target.blaming("patches", index):
-                inline, where = (
-                    self.target.raw("patches", index, "patch"),
-                    partial(self.target.position, "patches", index),
-                )
-                found += sources.load_patches(entry, inline, where, self.context)
-        return patches.apply(documents, found, must_match=must_match) if found else documents
 
-    def set_namespace(self, documents: list[Document]) -> None:
-        if self.config.namespace:
-            with self.target.blaming("namespace"):
-                namespace.move(documents, self.config.namespace, self.placed)
+def _render(plan: Plan, context: Context) -> _Rendered:
+    """The provider's objects, then the sources', which replace those of the same identity."""
+    sources, entries = Sources(context), context.target.settings.entries("sources")
+    templated, placed = set(plan.documents), set(plan.documents if plan.sets_namespace else ())
+    own: list[Document] = []
+    for item in entries:
+        with item.blaming():
+            for documents, origin in sources.load(item):
+                own += documents
+                if origin == "template":
+                    templated.update(documents)
+                elif origin == "helm":
+                    placed.update(documents)
+    if entries and not own and not plan.documents:
+        fix = "check the values that switch them on; or drop the target"
+        raise RenderError("the sources give no objects at all", fix, entries[0].position())
+    replaced = {document.identity for document in own} if plan.documents else set()
+    kept = [document for document in plan.documents if document.identity not in replaced]
+    return _Rendered(kept + own, templated, placed, sources.notes)
 
-    def pin(self, documents: list[Document]) -> None:
-        if self.config.images or (self.context.bundle_path and self.config.sources):
-            with self.target.blaming("images"):
-                pinning.pin(documents, self.context.bundle, self.config.images, self.templated)
 
-    def entries(self) -> Iterator[Entry]:
-        for index, entry in enumerate(self.config.protect):
-            with self.target.blaming("protect", index):
-                full = Protect(workload=entry) if isinstance(entry, str) else entry
-            yield Entry(full, partial(self.target.position, "protect", index))
+def _recipe(context: Context) -> Recipe:
+    config, patches = context.target.settings, []
+    for item in config.entries("patches"):
+        with item.blaming():
+            patches += load_patches(item, context)
+    return Recipe(
+        bundle=lambda: context.bundle,
+        pins=context.pins,
+        mirrors=context.mirrors,
+        criteria=Criteria.of(config, context.target.is_shared),
+        protect=steps.protect_entries(config),
+        patches=patches,
+        namespace=context.namespace,
+        moves=True,
+        cluster_scoped=config.values_of("clusterScoped"),
+    )
 
-    def protect(self, documents: list[Document], plan: Plan, entries: list[Entry]) -> Protected:
-        """The user's entry for a workload takes the place of the provider's."""
-        overridden = {entry.settings.name for entry in entries}
-        provided = [Entry(entry) for entry in plan.protect if entry.name not in overridden]
-        return protect(documents, provided + entries, lambda: self.context.bundle, self.config.namespace)
 
-    def mirror(self, documents: list[Document]) -> None:
-        if self.config.mirrors:
-            self.context.mirror.apply(documents, self.context.bundle)
+def _extra(plan: Plan, recipe: Recipe, folder: Path) -> dict[str, str]:
+    files = plan.extra(folder) if plan.extra else {}
+    return {path: file if isinstance(file, str) else _nested(file, recipe) for path, file in files.items()}
 
-    def waivers(self) -> Iterator[checks.Waiver]:
-        has_company = bool(self.target.shared_layers)
-        for index, text in enumerate(self.config.waive):
-            where = partial(self.target.position, "waive", index)
-            yield checks.Waiver(text, where, quiet=has_company and "waive" not in self.target.own)
-        yield from (checks.Waiver(text, quiet=has_company) for text in self.target.extra_waivers)
+
+def _nested(plan: Plan, recipe: Recipe) -> str:
+    """Manifests among a provider's extra files get those of the target's settings that fit them."""
+    provided = [Entry(entry, is_default=True) for entry in plan.protect]
+    fitting = replace(
+        recipe,
+        protect=[*provided, *(entry._replace(is_optional=True) for entry in recipe.protect)],
+        patches_must_match=False,
+        templated=set(plan.documents),
+        placed=set(plan.documents if plan.sets_namespace else ()),
+        reports_unused_waivers=False,
+    )
+    outcome = steps.run(plan.documents, fitting)
+    if errors(outcome.findings):
+        raise FindingsError(outcome.findings)
+    return stream.to_yaml(outcome.documents)

@@ -1,116 +1,82 @@
-"""Adding proxies to manifests that already exist, as a filter, a Helm post-renderer or a KRM function."""
+"""The steps over manifests that already exist, as a filter, a Helm post-renderer or a KRM function."""
 
 from __future__ import annotations
 
 import os
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from msgspec import field, to_builtins
 
 from render import checks, settings
 from render.errors import RenderError
-from render.fields import FieldPath, Map, dig, sequence, string
+from render.fields import Map, dig
 from render.findings import Finding
 from render.image import bundle
 from render.image.mirrors import Mirrors
+from render.image.pinning import Pins
+from render.jobs import steps
+from render.jobs.steps import Criteria, Recipe
 from render.kube import stream
 from render.kube.document import Document
 from render.manifests import inputs, krm
 from render.manifests.result import Result
-from render.protect import Entry, Protect, accept_open_ports, protect
-from render.system.files import PathLike, read_text
-from render.yamlio.source import Source
-from render.yamlio.split import load_all
+from render.project.pieces import Composed, Piece
+from render.project.settings import StepSettings
+from render.protect import Entry, Protect
+from render.protect.settings import EVERYTHING, FOR_ONE_PORT
+from render.system.files import read_text
+from render.wiring import Wiring
 
 
-class InjectSettings(settings.Settings):
-    """What `--config` holds, and the `spec` of a KRM function's config."""
+def inject(manifests: inputs.Manifests, pieces: list[Piece], for_all: Map | None = None) -> Result:
+    """The manifests after the steps, and the findings that the input did not already have.
 
-    protect: list[str | Protect] = field(default_factory=list)
-    namespace: str = ""
-    bundle: str = ""
-    mirrors: dict[str, str] = field(default_factory=dict)
-    waive: list[str] = field(default_factory=list)
+    `for_all` are settings that are laid over every `protect` entry, wherever it came from.
+    """
+    documents, resource_list = _read(manifests)
+    if resource_list:
+        path = ("functionConfig", "spec")
+        pieces = [Piece.read(dig(resource_list.data, *path), StepSettings, resource_list.source, path), *pieces]
+    recipe = _recipe(Composed(pieces), for_all or {})
+    before = [document.copy() for document in documents]
+    outcome = steps.run(documents, recipe)
+    recipe.pins.refuse_unused(outcome.documents)
 
-
-class Request(NamedTuple):
-    entries: list[Entry]
-    namespace: str = ""
-    bundle: PathLike | None = None
-    mirrors: dict[str, str] | None = None
-    waive: tuple[str, ...] = ()
-    for_all: Map | None = None
-    """Settings that are laid over every entry, wherever it came from."""
-
-    def over(self, base: Request) -> Request:
-        mirrors = {**(base.mirrors or {}), **(self.mirrors or {})}
-        return Request(
-            base.entries + self.entries,
-            self.namespace or base.namespace,
-            self.bundle or base.bundle,
-            mirrors,
-            base.waive + self.waive,
-            self.for_all,
-        )
-
-    def final_entries(self) -> list[Entry]:
-        def over(entry: Protect) -> Protect:
-            return settings.convert({**to_builtins(entry), **(self.for_all or {})}, Protect)
-
-        return [Entry(over(entry), where) for entry, where in self.entries] if self.for_all else self.entries
+    # A check that is denied must hold for the output, whoever is to blame.
+    denied = {each.check for each in recipe.criteria.deny}
+    findings = [each for each in outcome.findings if each.check not in denied]
+    if findings:
+        wiring = Wiring(before, outcome.namespace, apps=recipe.criteria.apps)
+        findings = _introduced(findings, checks.run(wiring, recipe.criteria.waivers, report_unused=False))
+    findings += [each for each in outcome.findings if each.check in denied]
+    write = partial(resource_list.answer, findings) if resource_list else partial(stream.to_yaml, keep_layout=True)
+    return Result(outcome.documents, findings, outcome.changes, outcome.notes + recipe.mirrors.notes(), write=write)
 
 
-def read_config(path: PathLike) -> Request:
-    """A map of settings, a bare list of `protect` entries, or a KRM function's config."""
-    data, source = next(load_all(read_text(path), str(path), settings=True), ({}, Source("", str(path))))
-    settings.refuse_duplicates(source)
-    if isinstance(data, list):
-        return _request({"protect": data}, lambda inner: source.position(inner[1:]), Path(path).parent)
-    prefix: FieldPath = ("spec",) if string(data, "kind") else ()
-    return _request(dig(data, *prefix), settings.within(source.position, *prefix), Path(path).parent)
-
-
-def _request(data: Any, locate: settings.Locate, folder: Path) -> Request:
-    entries = []
-    for index, item in enumerate(sequence(data, "protect")):
-        entry = {"workload": item} if isinstance(item, str) else item
-        where = partial(locate, ("protect", index))
-        entries.append(Entry(settings.convert(entry, Protect, settings.within(locate, "protect", index)), where))
-    config = settings.convert(data or {}, InjectSettings, locate)
-    return Request(
-        entries,
-        config.namespace,
-        folder / config.bundle if config.bundle else None,
-        config.mirrors,
-        tuple(config.waive),
+def _recipe(config: Composed, for_all: Map) -> Recipe:
+    entries, path = steps.protect_entries(config), config.path("bundle")
+    if not (entries or path or config.merged("mirrors") or config.merged("images")):
+        fix = "give --protect '*' or --protect [KIND/]NAME[:PORT], --bundle, --mirror or --config; or a functionConfig"
+        raise RenderError("nothing says what to do", fix)
+    has_names = any(entry.settings.name != EVERYTHING for entry in entries)
+    release = cache(partial(bundle.load, path))
+    return Recipe(
+        bundle=release,
+        pins=Pins(release, config.merged("images"), to_bundle=path is not None),
+        mirrors=Mirrors(config.merged("mirrors")),
+        criteria=Criteria.of(config, is_shared=lambda piece: True),
+        protect=[_with(entry, for_all, has_names) for entry in entries],
+        namespace=config.setting("namespace").value or "",
+        reports_unused_waivers=False,
     )
 
 
-def inject(manifests: inputs.Manifests, request: Request) -> Result:
-    """The manifests with their proxies, and the findings that the input did not already have."""
-    documents, resource_list = _read(manifests)
-    if resource_list:
-        locate = settings.within(resource_list.source.position, "functionConfig", "spec")
-        request = request.over(_request(dig(resource_list.data, "functionConfig", "spec"), locate, Path()))
-    if not request.entries:
-        fix = "give --protect [KIND/]NAME[:PORT], --config FILE, or a functionConfig with spec.protect"
-        raise RenderError("nothing says which port to protect", fix)
-
-    before = [document.copy() for document in documents]
-    release, mirrors = bundle.load(request.bundle), Mirrors(request.mirrors or {})
-    protected = protect(documents, request.final_entries(), lambda: release, request.namespace)
-    if request.mirrors:
-        mirrors.apply(protected.documents, release)
-
-    waivers = [checks.Waiver(text) for text in request.waive]
-    check = partial(checks.run, waivers=waivers, namespace=protected.namespace, report_unused=False)
-    if findings := accept_open_ports(check(protected.documents), protected):
-        findings = _introduced(findings, check(before))
-    write = partial(resource_list.answer, findings) if resource_list else partial(stream.to_yaml, keep_layout=True)
-    return Result(protected.documents, findings, protected.changes, protected.notes + mirrors.notes(), write=write)
+def _with(entry: Entry, for_all: Map, has_names: bool) -> Entry:
+    if entry.settings.name == EVERYTHING and has_names:
+        for_all = {key: value for key, value in for_all.items() if key not in FOR_ONE_PORT}
+    if not for_all:
+        return entry
+    return entry._replace(settings=settings.convert({**entry.settings.given(), **for_all}, Protect))
 
 
 def _read(manifests: inputs.Manifests) -> tuple[list[Document], krm.ResourceList | None]:
@@ -124,14 +90,18 @@ def _read(manifests: inputs.Manifests) -> tuple[list[Document], krm.ResourceList
 def _introduced(after: list[Finding], before: list[Finding]) -> list[Finding]:
     """A finding's wording may shift with the ports, so one that is gone makes room for one of its check and object."""
 
-    def exact(finding: Finding) -> tuple[str, ...]:
-        return finding.check, finding.severity, finding.subject, finding.message
+    def topic(finding: Finding) -> tuple[str, str, str]:
+        return finding.check, finding.severity, finding.subject
 
-    unchanged = set(map(exact, after)) & set(map(exact, before))
-    room = Counter(exact(each)[:3] for each in before if exact(each) not in unchanged)
+    old = {(topic(each), each.message) for each in before}
+    new = {(topic(each), each.message) for each in after}
+    room = Counter(about for about, _ in old - new)
     introduced = []
-    for finding in (each for each in after if exact(each) not in unchanged):
-        room[exact(finding)[:3]] -= 1
-        if room[exact(finding)[:3]] < 0:
+    for finding in after:
+        if (topic(finding), finding.message) in old:
+            continue
+        if room[topic(finding)]:
+            room[topic(finding)] -= 1
+        else:
             introduced.append(finding)
     return introduced

@@ -5,17 +5,20 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from render import __version__
 from render.errors import RenderError
 from render.fields import Map
 from render.kube import names
 from render.system import files
+from render.version import __version__
 from render.yamlio.writer import dump
 
 
 def init(folder: files.PathLike = ".") -> list[Path]:
     """Write a small project, with its golden files, and return what was written. Nothing is overwritten."""
-    from render.api import test
+    from render.jobs.runner import Runner
+    from render.jobs.test import test
+    from render.project.file import Overrides, Project
+    from render.system.download import Downloader
 
     root, example = Path(folder), files.shipped("templates", "init")
     wanted = {root / path.relative_to(example): path for path in files.walk(example, (".yaml", ".j2"))}
@@ -26,7 +29,8 @@ def init(folder: files.PathLike = ".") -> list[Path]:
         for path, original in wanted.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(original.read_bytes())
-    test(project=root, update=True)
+    project = Project(root)
+    test(Runner(Downloader()), project, project.select([], Overrides()), update=True)
     return [*wanted, root / "golden"]
 
 
@@ -54,6 +58,6 @@ def helm_plugin() -> Path:
 def project_schema() -> Map:
     import msgspec
 
-    from render.project.file import ProjectSettings
+    from render.project.settings import ProjectSettings
 
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(ProjectSettings)}

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from render.errors import Position, RenderError
-from render.fields import FieldPath, Map, clone, mapping, string
+from render.fields import FieldPath, Map, clone, fingerprint, mapping, string
 from render.yamlio.reader import Reader
 from render.yamlio.source import SLOT, Source
 from render.yamlio.writer import dump
@@ -29,25 +29,21 @@ class Identity(NamedTuple):
 
 
 class Document:
-    """An object, where it came from, and the text to write for as long as no step changes it.
+    """An object, where it came from, and the text to write for as long as nothing changes it.
 
-    Read through `data`; call `edit` before changing anything.
+    Change `data` freely: a document sees for itself that it no longer matches its text.
     """
 
-    __slots__ = ("_data", "changed", "deferred", "group", "kind", "lead", "path", "source", "trail", "verbatim")
+    __slots__ = ("_as_read", "_data", "deferred", "group", "kind", "lead", "path", "source", "trail")
 
     def __init__(self, data: Map, source: Source, path: FieldPath = (), *, verbatim: bool = False) -> None:
-        self._data = data
+        """`verbatim` says that the text of `source` is this object and nothing else."""
         self.source = source
         self.path = path
         """Where the object stands in its source: an item of a List, or the field that caused it."""
-        self.verbatim = verbatim
-        self.deferred = False
-        """Only the header has been read so far."""
-        self.changed = False
         self.lead = self.trail = ""
-        self.kind = string(data, "kind")
-        self.group = string(data, "apiVersion").rpartition("/")[0]
+        self._as_read = fingerprint(data) if verbatim else None
+        self.replace(data)
 
     @property
     def data(self) -> Map:
@@ -55,28 +51,36 @@ class Document:
 
     def read_fully(self) -> Map:
         if self.deferred:
-            self._data, self.deferred = Reader().read(self.source), False
+            whole = Reader().read(self.source)
+            self._as_read = fingerprint(whole)
+            self.replace({**whole, **self._data})  # The header may have been edited.
         return self._data
 
-    def edit(self) -> Map:
-        self.changed = True
-        return self.data
-
     def replace(self, data: Map) -> None:
-        self._data, self.deferred, self.changed = data, False, True
-        self.kind = string(data, "kind")
-        self.group = string(data, "apiVersion").rpartition("/")[0]
+        self._data = data
+        self.deferred: bool = False
+        """Only the header has been read so far."""
+        self.kind: str = string(data, "kind")
+        self.group: str = string(data, "apiVersion").rpartition("/")[0]
+
+    @property
+    def is_as_written(self) -> bool:
+        """Whether the text of its source still stands for it."""
+        return self._as_read is not None and self._as_read == fingerprint(self._data)
+
+    def mentions(self, pattern: re.Pattern[bytes]) -> bool:
+        """Whether any key or string matches: a quick look before a walk. Of a CRD, only the header counts."""
+        return pattern.search(fingerprint(self._data)) is not None
 
     def copy(self) -> Document:
-        twin = Document(clone(self._data), self.source, self.path, verbatim=self.verbatim)
-        twin.deferred, twin.changed = self.deferred, self.changed
+        twin = Document(clone(self._data), self.source, self.path)
+        twin.deferred, twin._as_read = self.deferred, self._as_read
+        twin.lead, twin.trail = self.lead, self.trail
         return twin
 
     def derive(self, data: Map) -> Document:
         """A new object that exists because of this one, and is reported at its position."""
-        derived = Document(data, self.source, (*self.path, ""))
-        derived.changed = True
-        return derived
+        return Document(data, self.source, (*self.path, ""))
 
     @property
     def api_version(self) -> str:
@@ -119,7 +123,7 @@ class Document:
         return RenderError(cause, fix, self.position(*path), str(self))
 
     def to_yaml(self) -> str:
-        if self.verbatim and not self.changed:
+        if self.is_as_written:
             return self.source.text
         # The comments at the top survive a change: Helm 3 names each object's template there.
         top = None if self.path else _COMMENTS.match(self.source.text)

@@ -30,10 +30,17 @@ def decode(url: str) -> str | None:
     header, comma, body = url.partition(",")
     if not header.startswith("data:") or not comma:
         return None
-    with suppress(ValueError, zlib.error):
+    with suppress(ValueError):
         data = unquote_to_bytes(body)
         if header.endswith(";base64"):
             data = binascii.a2b_base64(data)
+        return as_text(data)
+    return None
+
+
+def as_text(data: bytes) -> str | None:
+    """A file's bytes as text, unzipped if need be. None if they are not text."""
+    with suppress(ValueError, zlib.error):
         if data.startswith(b"\x1f\x8b"):
             data = zlib.decompressobj(wbits=31).decompress(data, MAX_BYTES)
         return data.decode()

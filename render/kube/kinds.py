@@ -1,4 +1,4 @@
-"""What must be known of a kind without its schema: when to apply it, and whether it has a namespace."""
+"""What must be known of a kind without its schema: whether it is built in, and when to apply it."""
 
 from __future__ import annotations
 
@@ -20,19 +20,6 @@ _RANKS = {
 }
 _RANK_OF = {kind: rank for rank, kinds in _RANKS.items() for kind in kinds.split()}
 _OTHER_RANK = 70
-
-CLUSTER_CUSTOM_KINDS = frozenset(
-    {
-        "ClusterIssuer",
-        "ClusterOperator",
-        "GatewayClass",
-        "MachineConfig",
-        "MachineConfigPool",
-        "SecurityContextConstraints",
-        "VolumeSnapshotClass",
-    }
-)
-"""Common cluster-wide kinds whose CRDs come with the cluster rather than with a release."""
 
 
 def is_built_in(group: str) -> bool:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from render.fields import FieldPath, Map, dig, mapping, maps, numbered, sequence, string
+from render.fields import FieldPath, Map, dig, ensure_list, mapping, maps, numbered, sequence, string
 from render.kube.placeholders import assume_defaults
 from render.yamlio.scalars import as_text
 
@@ -89,15 +89,20 @@ def _variables(container: Map, config_maps: ConfigMaps) -> Iterator[Option]:
         yield Option(name, normalise(name), None if value is None else str(as_text(value)), ("env", index))
 
 
-def words(container: Map) -> list[tuple[FieldPath, str]]:
+class Word(NamedTuple):
+    path: FieldPath
+    text: str
+
+
+def words(container: Map) -> list[Word]:
     return [
-        ((field, index), word if type(word) is str else str(as_text(word)))
+        Word((field, index), word if type(word) is str else str(as_text(word)))
         for field in ("command", "args")
         for index, word in enumerate(sequence(container, field))
     ]
 
 
-def script_index(line: list[tuple[FieldPath, str]]) -> int | None:
+def script_index(line: list[Word]) -> int | None:
     """Which word is the script, in a command such as `sh -c SCRIPT`."""
     in_shell = False
     for index, (_, word) in enumerate(line[:-1]):
@@ -116,7 +121,7 @@ def _flags(container: Map) -> Iterator[Option]:
             name = flag[1]
             if flag[2]:
                 yield Option(name, normalise(name), word[flag.end() :], path, (flag.end(), len(word)))
-            elif index + 1 < len(line) and not line[index + 1][1].startswith("-"):
+            elif index + 1 < len(line) and not line[index + 1].text.startswith("-"):
                 next_path, value = line[index + 1]
                 yield Option(name, normalise(name), value, next_path, (0, len(value)))
             else:
@@ -151,3 +156,52 @@ def is_indirect(container: Map, option: Option) -> bool:
     if option.span is None:
         return not isinstance(written, dict) or "valueFrom" in written or "$" in as_text(written.get("value"))
     return "$" in as_text(written)[slice(*option.span)]
+
+
+class Setting(NamedTuple):
+    """A value for a flag, or for a variable if the name has no dash."""
+
+    name: str
+    value: str | None
+    """None for a flag that takes none."""
+    occurrence: int | None = None
+    """For a flag that may be repeated, which one is meant. None for all."""
+
+    @property
+    def is_flag(self) -> bool:
+        return self.name.startswith("-")
+
+    def __str__(self) -> str:
+        return self.name if self.value is None else f"{self.name}={self.value}"
+
+
+def named(container: Map, name: str) -> list[Option]:
+    """The flags or variables of this name that the container itself spells out."""
+    if name.startswith("-"):
+        return [each for each in _flags(container) if each.key == normalise(name)]
+    return [each for each in _variables(container, lambda name: {}) if each.name == name]
+
+
+def takes_flags(container: Map) -> bool:
+    """Whether words added to `args` reach the program. After a shell script they do not, unless it passes them on."""
+    line = words(container)
+    script = script_index(line)
+    return script is None or "$@" in line[script].text
+
+
+def apply(container: Map, setting: Setting) -> bool:
+    """Rewrite an option where it stands, or else add it. Returns whether that changed anything."""
+    found, wanted = named(container, setting.name), "true" if setting.value is None else setting.value
+    if not found:
+        if setting.is_flag:
+            ensure_list(container, "args").append(str(setting))
+        else:
+            ensure_list(container, "env").append({"name": setting.name, "value": wanted})
+        return True
+    if setting.occurrence is not None:
+        found = [found[setting.occurrence]]
+    # A placeholder whose default is right could still be set to something else.
+    stale = [each for each in found if each.value != wanted or is_indirect(container, each)]
+    for each in reversed(stale):
+        rewrite(container, each, wanted)
+    return bool(stale)

@@ -9,6 +9,7 @@ from render.kube.document import Document
 from render.yamlio.scalars import Styled, resolve
 
 PLACEHOLDER = re.compile(r"\$\$|\$\{\s*(\w+)\s*(?:(?::?=|:-)((?:\$\{[^{}]*\}|[^}\n])*)|([^}\n]*))\}")
+_OPENING = re.compile(rb"\$\{")
 
 
 def assume_defaults(value: Any) -> Any:
@@ -25,22 +26,19 @@ def assume_defaults(value: Any) -> Any:
     return still_unknown
 
 
-def with_defaults(documents: list[Document]) -> list[Document]:
-    """The objects as they will be if no variable is set. Only those with placeholders are copied."""
+def with_defaults(document: Document) -> Document:
+    """The object as it will be if no variable is set. It is only copied if it has a placeholder."""
+    if document.deferred or not document.mentions(_OPENING):
+        return document
+    return Document(_filled(document.data), document.source, document.path)
 
-    def filled(node: Any) -> Any:
-        if isinstance(node, dict):
-            return {key: filled(value) for key, value in node.items()}
-        return [filled(item) for item in node] if isinstance(node, list) else assume_defaults(node)
 
-    sources = {
-        source
-        for source in {each.source for each in documents if not each.deferred}
-        if "${" in source.text or not source.text
-    }
-    return [
-        Document(filled(each.data), each.source, each.path) if each.source in sources else each for each in documents
-    ]
+def _filled(node: Any) -> Any:
+    if isinstance(node, dict):
+        return {key: _filled(value) for key, value in node.items()}
+    if isinstance(node, list):
+        return [_filled(item) for item in node]
+    return assume_defaults(node)
 
 
 def is_unknown(value: Any) -> bool:

@@ -4,23 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any
 
-from render.errors import RenderError
+from render.errors import Position, RenderError
 from render.fields import FieldPath, describe, string
+from render.kube.deferred import read_header
 from render.kube.document import Document
 from render.kube.kinds import apply_rank
-from render.limits import MAX_DEPTH
-from render.yamlio.reader import Reader, check_syntax
+from render.yamlio.reader import Reader
 from render.yamlio.source import SLOT, Slots, Source
 from render.yamlio.split import json_values, split
 
-_FIELD_END = re.compile(r"\n[^ \n#]")
 _STARTS_DOCUMENT = re.compile(r"^---", re.MULTILINE)
-_ANCHOR = re.compile(r"&(?<=[-:\[,] &)")
-_NESTED_DASHES = re.compile(r"-(?: -){8}")
-_MOST_BRACKETS = 5000
+_HELM_STATUS = r"(?m)^Pulled: \S+\n(?:Digest: sha256:[0-9a-f]+\n)?"
 
 
 def parse(text: str, file: str, slots: Slots | None = None, *, skip_others: bool = False) -> list[Document]:
@@ -30,17 +26,15 @@ def parse(text: str, file: str, slots: Slots | None = None, *, skip_others: bool
     """
     documents: list[Document] = []
     reader = Reader()
-    chunks, trail = split(text, file, slots)
+    chunks, trail = split(_without_helm_status(text), file, slots)
     for lead, source in chunks:
-        filled = slots is not None and SLOT in source.text
-        if not filled and (deferred := _defer(source)):
+        has_values = slots is not None and SLOT in source.text
+        if not has_values and (deferred := read_header(source)):
             found = [deferred]
-        elif not filled and (values := json_values(source)):
+        elif not has_values and (values := json_values(source)):
             found = [item for data, part in values for item in objects(data, part, skip_others=skip_others)]
         else:
-            found = list(objects(reader.read(source), source, skip_others=skip_others))
-            if len(found) == 1 and not found[0].path:
-                found[0].verbatim = not filled
+            found = list(objects(reader.read(source), source, skip_others=skip_others, verbatim=not has_values))
         if found:
             found[0].lead = lead
         documents += found
@@ -49,11 +43,38 @@ def parse(text: str, file: str, slots: Slots | None = None, *, skip_others: bool
     return documents
 
 
-def objects(data: Any, source: Source, path: FieldPath = (), *, skip_others: bool = False) -> Iterator[Document]:
+def parse_source(text: str, file: str, *, in_folder: bool = False) -> list[Document]:
+    """`parse`, for a file that is meant to hold objects. An empty one is most often what a failed command left."""
+    documents = parse(text, file, skip_others=in_folder)
+    if not text.strip() or not (documents or in_folder):
+        raise RenderError("holds no objects", "check what wrote it, or stop naming it", Position(file))
+    return documents
+
+
+def _without_helm_status(text: str) -> str:
+    """Some versions of helm print what they pulled among the manifests. Blank lines keep the line numbers."""
+    if "Pulled: " not in text:
+        return text
+    return re.sub(_HELM_STATUS, lambda found: "\n" * found[0].count("\n"), text)
+
+
+def refuse_run_together(source: Source, path: FieldPath = ()) -> None:
+    """Two objects with nothing between them read as one map, in which the second silently replaces the first."""
+    repeated = source.repeated_in(path)
+    if "kind" in repeated and "metadata" in repeated:
+        fix = "start the second with `- `" if path else "put `---` between them"
+        raise RenderError("two objects run together", fix, min(repeated.values()))
+
+
+def objects(
+    data: Any, source: Source, path: FieldPath = (), *, skip_others: bool = False, verbatim: bool = False
+) -> Iterator[Document]:
     """The objects in one parsed document: itself, or the items of a List."""
     kind = string(data, "kind")
     if data is None or data == {}:
         return
+    if source.repeats_keys:
+        refuse_run_together(source, path)
     if isinstance(data, list):
         for index, item in enumerate(data):
             yield from objects(item, source, (*path, index), skip_others=skip_others)
@@ -68,7 +89,7 @@ def objects(data: Any, source: Source, path: FieldPath = (), *, skip_others: boo
     elif skip_others and not _resembles_object(data):
         return
     elif kind and string(data, "apiVersion"):
-        yield Document(data, source, path)
+        yield Document(data, source, path, verbatim=verbatim)
     else:
         lacks = "apiVersion" if kind else "kind"
         cause = f"has no `{lacks}`" if isinstance(data, dict) else f"is {describe(data)}"
@@ -80,33 +101,6 @@ def _resembles_object(data: Any) -> bool:
     if not isinstance(data, dict) or string(data, "apiVersion").startswith("kustomize.config.k8s.io/"):
         return False
     return sum(key in data for key in ("apiVersion", "kind", "metadata")) >= 2
-
-
-def _defer(source: Source) -> Document | None:
-    """A CRD with only its header read. CRDs are most of a release's bytes, and few steps look inside."""
-    if "kind: CustomResourceDefinition\n" not in source.text:
-        return None
-    text, header = "\n" + source.text, ""
-    if _may_pass_a_limit(text):
-        return None
-    for key in ("\napiVersion:", "\nkind:", "\nmetadata:"):
-        if (start := text.rfind(key)) < 0:
-            return None
-        end = _FIELD_END.search(text, start + 1)
-        header += text[start : end.start() if end else None]
-    with suppress(RenderError):  # A header that does not stand alone, or broken YAML: read it in full.
-        check_syntax(source)
-        document = Document(Reader().read(Source(header + "\n", source.file)), source, verbatim=True)
-        document.deferred = True
-        return document if document.kind == "CustomResourceDefinition" and document.api_version else None
-    return None
-
-
-def _may_pass_a_limit(text: str) -> bool:
-    """Quick signs of aliases or deep nesting. Only the reader enforces their limits."""
-    if text.count("[") + text.count("{") > _MOST_BRACKETS or " " * MAX_DEPTH in text:
-        return True
-    return bool(("&" in text and _ANCHOR.search(text)) or _NESTED_DASHES.search(text))
 
 
 def in_apply_order(documents: Iterable[Document]) -> list[Document]:

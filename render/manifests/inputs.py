@@ -11,9 +11,9 @@ from render.errors import Position, RenderError
 from render.fields import describe
 from render.kube import stream
 from render.kube.document import Document
+from render.manifests.output import EXTRA, has_golden_header, is_output
 from render.manifests.result import Result
 from render.system import files
-from render.system.folders import EXTRA, is_output
 from render.yamlio.scalars import plain
 from render.yamlio.source import Source
 
@@ -45,30 +45,46 @@ def each(manifests: Manifests) -> Iterator[Manifest]:
 def read(manifests: Manifests) -> list[Document]:
     """Documents that are the caller's own to edit."""
     documents: list[Document] = []
-    seen: set[Path] = set()
+    seen: set[str] = set()
     for item in each(manifests):
         if isinstance(item, Result):
             documents += (document.copy() for document in item.documents)
         elif isinstance(item, Text):
-            documents += stream.parse(item.text, item.name)
+            documents += stream.parse_source(item.text, item.name)
         elif isinstance(item, Mapping):
             documents += stream.objects(plain(dict(item)), Source("", "<objects>", len(documents) + 1))
-        else:
-            in_folder = os.path.isdir(item)
-            for path in _manifest_files(Path(item)) if in_folder else [Path(item)]:
-                if path not in seen:
-                    seen.add(path)
-                    documents += stream.parse(files.read_text(path), str(path), skip_others=in_folder)
+        elif os.fspath(item) != os.devnull:
+            documents += _read_path(Path(item), seen)
+    return documents
+
+
+def _read_path(given: Path, seen: set[str]) -> list[Document]:
+    """A file that is reached twice, by a link or by its folder, is read once."""
+    in_folder = os.path.isdir(given)
+    paths = _manifest_files(given) if in_folder else [given]
+    fresh = [path for path in paths if files.is_first_visit(path, seen)]
+    documents = [
+        document
+        for path in fresh
+        for document in stream.parse_source(files.read_text(path), str(path), in_folder=in_folder)
+    ]
+    if not documents and len(fresh) == len(paths):
+        raise RenderError("holds no Kubernetes objects", "name the manifests themselves", Position(str(given)))
     return documents
 
 
 def _manifest_files(folder: Path) -> list[Path]:
-    def is_extra(inner: Path) -> bool:
-        return inner.name == EXTRA and is_output(inner.parent)
+    found = list(files.walk(folder, files.MANIFEST_SUFFIXES))
+    return [path for path in found if EXTRA not in path.parts or not _is_extra(path, folder)]
 
-    if found := list(files.walk(folder, files.MANIFEST_SUFFIXES, is_extra)):
-        return found
-    raise RenderError("holds no *.yaml, *.yml or *.json files", "name the manifests themselves", Position(str(folder)))
+
+def _is_extra(path: Path, named: Path) -> bool:
+    """Whether a file is among a provider's other files, in an output or golden folder at or below `named`."""
+    for extra in path.parents:
+        if extra.name == EXTRA and extra.parent.is_relative_to(named):
+            name = str(path.relative_to(extra.parent))
+            return is_output(extra.parent) or has_golden_header(files.peek(path, 1000) or b"", name)
+    return False
 
 
 def by_cluster(manifests: Manifests) -> list[Manifests]:

@@ -1,22 +1,65 @@
-"""A target as a folder with one file for each object."""
+"""A target as a folder with one file for each object, and an index of what was written."""
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import NamedTuple
 from zlib import crc32
 
 from render.errors import RenderError
-from render.kube import names
+from render.kube import names, secrets
 from render.kube.document import Document
 from render.kube.kinds import apply_rank, is_built_in
+from render.manifests.owner import Owner
 from render.manifests.result import Result
 from render.system import folders
-from render.system.folders import EXTRA, OUTPUT_INDEX, Staged
+from render.system.files import peek
+from render.system.folders import Staged
 
-_INDEX_HEADER = "# Written by render, format 1. Only the files listed here are ever replaced or removed.\n"
+EXTRA = "extra"
+INDEX = ".render-files"
+_INDEX_HEADER = "# Written by render, format 2. Only the files listed here are ever replaced or removed.\n"
+_GOLDEN_HEADER = "# render golden file: "
+
+
+class Index(NamedTuple):
+    owner: Owner | None
+    """None in format 1, which did not say."""
+    checksums: dict[str, str]
+
+
+def read_index(folder: Path) -> Index | None:
+    facts, checksums = {}, {}
+    for line in (peek(folder / INDEX) or b"").decode(errors="replace").splitlines():
+        word, _, rest = line.partition(" ")
+        if word in ("project", "target"):
+            facts[word] = rest
+        elif word != "#":
+            checksums[rest] = word
+    if "project" not in facts:
+        return None
+    return Index(Owner(facts["project"], facts["target"]) if "target" in facts else None, checksums)
+
+
+def is_output(folder: Path) -> bool:
+    """Whether `build -o` wrote a target into this folder."""
+    return (folder / INDEX).exists()
+
+
+def golden_header(name: str) -> str:
+    """A golden file's first line names the file itself, so a copy that the user makes is not taken for ours.
+
+    A list of our files would serve too, but it would be the one file on which every backport conflicts.
+    """
+    return f"{_GOLDEN_HEADER}{name}\n"
+
+
+def has_golden_header(start: bytes, name: str) -> bool:
+    return golden_header(name).rstrip().encode(errors="replace") in start[:1000].splitlines()
 
 
 def file_names(documents: Iterable[Document]) -> list[str]:
@@ -35,45 +78,75 @@ def file_names(documents: Iterable[Document]) -> list[str]:
     return found
 
 
-def stage(root: Path, name: str, result: Result, project: str) -> Staged | None:
-    """`project` marks the folders that belong together, so that a dropped target's can be told from a stranger's."""
-    files = {
-        f"{apply_rank(document.group, document.kind)}-{file}": document.to_yaml().encode()
-        for document, file in zip(result.documents, file_names(result.documents), strict=True)
-    }
-    for path, text in result.extra((root / name / EXTRA).absolute()).items():
+def extra_files(result: Result, folder: Path) -> dict[str, str]:
+    """A provider's other files, by their paths in the target's folder."""
+    files = {}
+    for path, text in result.extra(folder).items():
         if not re.fullmatch(r"(?:[\w+-][\w.+-]*/)*[\w+-][\w.+-]*", path):
             raise RenderError(f"{path!r} cannot name a file inside {EXTRA}/", "check the versions in the bundle")
-        files[f"{EXTRA}/{path}"] = text.encode()
-    lines = [f"{crc32(data):08x} {path}\n" for path, data in sorted(files.items())]
-    files[OUTPUT_INDEX] = "".join((_INDEX_HEADER, f"project {project}\n", *lines)).encode()
-    return folders.stage(root, name, files, _ours(root / name, files))
+        files[f"{EXTRA}/{path}"] = text
+    return files
 
 
-def dropped(root: Path, targets: Collection[str]) -> list[str]:
-    """The folders that this project wrote for targets that it no longer has."""
-    marks = {folder.name: _index(folder).get("project") for folder in root.iterdir() if not folder.is_symlink()}
-    ours = {*targets, *(marks.get(name) for name in targets)} - {None}
-    return [name for name, mark in marks.items() if name not in targets and mark in ours]
+def stage(root: Path, owner: Owner, result: Result) -> Staged | None:
+    folder, documents = root / owner.target, result.documents
+    files: dict[str, bytes] = {}
+    private = set()
+    for document, name in zip(documents, file_names(documents), strict=True):
+        path = f"{apply_rank(document.group, document.kind)}-{name}"
+        files[path] = document.to_yaml().encode(errors="replace")
+        if secrets.holds_secrets(document):
+            private |= {path, INDEX}  # A checksum helps to guess a password.
+    for path, text in extra_files(result, (folder / EXTRA).absolute()).items():
+        files[path] = text.encode(errors="replace")
+        if secrets.hidden_text(text) != text:
+            private |= {path, INDEX}
+    _refuse_to_replace_a_source(folder, files, documents)
+    lines = [f"{_checksum(data)} {path}\n" for path, data in sorted(files.items())]
+    files[INDEX] = "".join((_INDEX_HEADER, f"project {owner.project}\n", f"target {owner.target}\n", *lines)).encode()
+    return folders.stage(root, owner.target, files, _ours(root, owner, files), private)
 
 
-def stage_removal(root: Path, name: str) -> Staged | None:
-    return folders.stage(root, name, {}, _ours(root / name, {}))
+def _refuse_to_replace_a_source(folder: Path, files: Collection[str], documents: list[Document]) -> None:
+    for source in {document.source.file for document in documents}:
+        name = os.path.basename(source)
+        if name in files and os.path.realpath(source) == os.path.realpath(folder / name):
+            raise RenderError(f"{source} is a source, and would be replaced by the output", "write somewhere else")
 
 
-def _index(folder: Path) -> dict[str, str]:
-    """Each file that was written, with its checksum; under `project`, the project's mark."""
-    lines = (folders.read(folder, OUTPUT_INDEX) or b"").decode(errors="replace").splitlines()
-    pairs = (line.partition(" ")[::2] for line in lines if not line.startswith("#"))
-    return {first if first == "project" else second: second if first == "project" else first for first, second in pairs}
+def dropped(root: Path, owners: Collection[Owner]) -> tuple[list[Owner], list[str]]:
+    """The folders that this project wrote for targets that it no longer has, and those that it may have written."""
+    names = {owner.target for owner in owners}
+    indexes = {folder.name: read_index(folder) for folder in sorted(root.iterdir()) if not folder.is_symlink()}
+    recorded = {name: index.owner for name, index in indexes.items() if index}
+    # If the project has moved, the folders of its present targets show where it was.
+    projects = {owner.project for owner in (*owners, *(recorded.get(name) for name in names)) if owner}
+    others = {name: owner for name, owner in recorded.items() if name not in names}
+    ours = [owner for name, owner in others.items() if owner and owner.target == name and owner.project in projects]
+    return ours, [name for name, owner in others.items() if owner is None]
 
 
-def _ours(folder: Path, wanted: Collection[str]) -> set[str]:
-    """A stale file that has been edited since is the user's now."""
-    index = _index(folder)
-    if not index.pop("project", None):
+def stage_removal(root: Path, owner: Owner) -> Staged | None:
+    return folders.stage(root, owner.target, {}, _ours(root, owner, {}))
+
+
+def _checksum(data: bytes) -> str:
+    return f"{crc32(data):08x}"
+
+
+def _ours(root: Path, owner: Owner, wanted: Collection[str]) -> set[str]:
+    """The files that may be replaced or removed. A stale one that has been edited since is the user's now."""
+    folder = root / owner.target
+    if (index := read_index(folder)) is None:
         return set()
+    if index.owner:
+        index.owner.refuse_takeover(owner, root, "give each project an output folder of its own")
+        if index.owner.target != owner.target:
+            cause = f"{folder} is a copy of the output of the target `{index.owner.target}`"
+            raise RenderError(cause, "move or delete it, or write somewhere else")
     untouched = (
-        path for path in index if path in wanted or f"{crc32(folders.read(folder, path) or b''):08x}" == index[path]
+        path
+        for path, checksum in index.checksums.items()
+        if path in wanted or _checksum(peek(f"{folder}/{path}") or b"") == checksum
     )
-    return {OUTPUT_INDEX, *untouched}
+    return {INDEX, *untouched}

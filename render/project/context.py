@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 from render.errors import RenderError
 from render.fields import Map
 from render.image import bundle as bundles
-from render.image.bundle import Bundle
+from render.image.bundle import Bundle, UnknownKubeVersion
 from render.image.mirrors import Mirrors
+from render.image.pinning import Pins
 from render.kube import stream
 from render.kube.document import Document
 from render.project.values import Values
 from render.system.download import Downloader, is_url, shown
 from render.system.files import read_text
-from render.system.folders import is_output
 from render.templating.variables import standard
 
 if TYPE_CHECKING:
@@ -27,15 +27,21 @@ if TYPE_CHECKING:
 
 class Context:
     def __init__(self, target: Target, default_bundle: Path | None, downloader: Downloader) -> None:
+        settings = target.settings
+        self.target = target
         self.name = target.name
         self.folder = target.folder
-        self.namespace = target.settings.namespace
+        self.namespace: str = settings.setting("namespace").value or ""
         self.values = Values(target.layers)
-        with target.blaming("mirrors"):
-            self.mirror = Mirrors(target.settings.mirrors)
+        self.values_read: set[tuple[str, ...]] = set()
+        self.has_reader = False
+        """One of the user's own templates or charts has been given the values."""
         self.downloader = downloader
-        self.bundle_path = target.bundle or default_bundle
-        self._target = target
+        self.bundle_path = settings.path("bundle") or default_bundle
+        with settings.setting("mirrors").blaming():
+            self.mirrors = Mirrors(settings.merged("mirrors"))
+        has_foreign_images = bool(self.bundle_path and settings.entries("sources"))
+        self.pins = Pins(lambda: self.bundle, settings.merged("images"), to_bundle=has_foreign_images)
         self._engines: dict[Path, Engine] = {}
 
     @cached_property
@@ -43,14 +49,22 @@ class Context:
         return self.bundle_for(self.values.data.get("kubeVersion"))
 
     def bundle_for(self, kube_version: Any) -> Bundle:
-        try:
-            return bundles.load(self.bundle_path, kube_version)
-        except RenderError as error:
-            version_at = self.values.position(("kubeVersion",)) if "kubeVersion" in error.cause else None
-            raise error.located(version_at or self._target.position("bundle")) from None
+        with self.target.settings.setting("bundle").blaming():
+            try:
+                bundle = bundles.load(self.bundle_path, kube_version)
+            except UnknownKubeVersion as error:
+                raise error.located(self.values.position(("kubeVersion",))) from None
+        if bundle.release:
+            self.values_read.add(("kubeVersion",))
+        return bundle
+
+    def mirror(self, image: str) -> str:
+        """An image as the target's `images` and `mirrors` want it, for places that the steps do not look."""
+        return self.mirrors(self.pins.as_chosen(image))
 
     def read(self, key: str, fallback: str = "", sha256: str = "") -> tuple[str, str]:
         """The text and name of the file or URL in `values.KEY`; without that value, of the bundle's `fallback`."""
+        self.values_read.add((key,))
         given = self.values.data.get(key)
         location = str(given or fallback)
         try:
@@ -78,12 +92,10 @@ class Context:
         root = root or template.parent
         if root not in self._engines:
             self._engines[root] = Engine(root, self.folder)
-        return self._engines[root].output(template, {**self._variables, **variables})
+        output = self._engines[root].output(template, {**self._variables, **variables})
+        self.values_read |= self._engines[root].reads(template)
+        return output
 
     @cached_property
     def _variables(self) -> Map:
         return standard(self.values.data, self.bundle, self.name, self.namespace)
-
-    def generated(self, folder: Path) -> bool:
-        """Whether a folder holds this tool's own output, which must not be read back as a source."""
-        return is_output(folder) or folder == self._target.golden_root

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from render import settings
-from render.errors import Position, RenderError
-from render.fields import FieldPath, Map, clone, dig
+from render.errors import Position, RenderError, closest
+from render.fields import FieldPath, Map, dig, format_path, merge_into
+from render.project.pieces import Piece
 from render.system.files import PathLike, read_text
 from render.yamlio.scalars import plain
 from render.yamlio.source import Source
+
+_FOR_ANCHORS = "x-"
 
 
 class Layer(NamedTuple):
@@ -20,16 +23,32 @@ class Layer(NamedTuple):
     source: Source | None = None
     path: FieldPath = ()
     """Where `data` stands in `source`."""
+    piece: Piece | None = None
+    """The piece of the project file that has it. None for the caller's own."""
+    users: int = 1
+    """How many targets get it."""
+    is_assignment: bool = False
+
+
+class Unread(NamedTuple):
+    """A value that no source of one target reads. That counts only if it holds for all the value's `users`."""
+
+    cause: str
+    fix: str
+    at: Position | None
+    users: int
+    is_mistake: bool
+    """Otherwise it is only left over, beside others that a template or chart does read."""
 
 
 class Values:
     """Maps merge key by key, and anything else is replaced by the later layer."""
 
     def __init__(self, layers: Iterable[Layer]) -> None:
-        self._layers = list(layers)
+        self.layers = list(layers)
         self.data: Map = {}
-        for layer in self._layers:
-            _merge(self.data, layer.data)
+        for layer in self.layers:
+            merge_into(self.data, layer.data)
 
     def position(self, path: FieldPath) -> Position | None:
         layer = self._setter(path)
@@ -40,16 +59,40 @@ class Values:
         layer = self._setter((key,))
         return Path(layer.source.file).parent if layer and layer.source else Path()
 
+    def unread(self, reads: set[tuple[str, ...]], has_reader: bool) -> Iterator[Unread]:
+        """`reads` are the paths that are read, each with all that lies below it.
+
+        `has_reader` says that a template or a chart is given the values.
+        """
+        if () in reads:
+            return
+        on_the_way = {path[:length] for path in reads for length in range(len(path))}
+
+        def below(data: Map, parent: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+            for key, value in data.items():
+                path = (*parent, key)
+                if path in reads or key.startswith(_FOR_ANCHORS):
+                    continue
+                if path not in on_the_way:
+                    yield path
+                elif isinstance(value, dict):
+                    yield from below(value, path)
+
+        for layer in self.layers:
+            for *parent, key in below(layer.data, ()):
+                siblings = {path[-1] for path in reads | on_the_way if path and list(path[:-1]) == parent}
+                meant = closest(key, siblings, 0.6 if not has_reader or layer.is_assignment else 0.8)
+                # With the right key set as well, a like one is no misspelling.
+                is_misspelt = meant is not None and dig(layer.data, *parent, meant) is None
+                is_mistake = is_misspelt or layer.is_assignment or not has_reader
+                fix = f"did you mean {meant!r}?" if meant else "remove it, or pass it to the source that it is for"
+                at = layer.source.position((*layer.path, *parent, key)) if layer.source else None
+                yield Unread(
+                    f"no source reads the value `{format_path((*parent, key))}`", fix, at, layer.users, is_mistake
+                )
+
     def _setter(self, path: FieldPath) -> Layer | None:
-        return next((layer for layer in reversed(self._layers) if dig(layer.data, *path) is not None), None)
-
-
-def _merge(base: Map, layer: Map) -> None:
-    for key, value in layer.items():
-        if isinstance(value, dict) and isinstance(base.get(key), dict):
-            _merge(base[key], value)
-        else:
-            base[key] = clone(value)
+        return next((layer for layer in reversed(self.layers) if dig(layer.data, *path) is not None), None)
 
 
 def from_file(path: PathLike) -> Layer:
@@ -75,8 +118,9 @@ def from_assignment(assignment: str) -> Layer:
         raise RenderError(f"--set {path} names an item of a list", "set the whole list: --set 'key=[a, b]'")
     value: Any = text
     if re.fullmatch(r"""(?s)true|false|null|0|-?[1-9][0-9]{0,17}|\[.*\]|\{.*\}|".*"|'.*'""", text):
-        value = settings.load(f"value: {text}", f"--set {path}")[0]["value"]
+        data, _ = settings.load(f"value: {text}", f"--set {path}")
+        value = data["value"]
     for key in reversed(keys):
         value = {key: value}
     plain(value)  # Refuses a path that is nested too deeply.
-    return Layer(value)
+    return Layer(value, is_assignment=True)

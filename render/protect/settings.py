@@ -5,13 +5,18 @@ from __future__ import annotations
 import re
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, field
+from msgspec import Meta, field, to_builtins
 
 from render.errors import RenderError
-from render.settings import Settings
+from render.fields import Map
+from render.kube.options import Setting
+from render.settings import Settings, convert
+from render.wiring.proxy import cipher_fault
 
 Port = Annotated[int, Meta(ge=1, le=65535)]
 TlsVersion = Literal["VersionTLS10", "VersionTLS11", "VersionTLS12", "VersionTLS13"]
+EVERYTHING = "*"
+FOR_ONE_PORT = ("port", "container", "bindArg", "serviceName", "cmd")
 _NAME = r"[a-z0-9]([-a-z0-9.]*[a-z0-9])?"
 
 
@@ -26,11 +31,11 @@ class ResourceAttributes(Settings, omit_defaults=True):
     name: str = ""
 
 
-class Protect(Settings):
+class Protect(Settings, omit_defaults=True):
     """Put kube-rbac-proxy in front of one port of a workload."""
 
     workload: str
-    """`NAME` or `KIND/NAME`."""
+    """`NAME` or `KIND/NAME`. The name `*` stands for every open metrics port and every existing proxy."""
     port: Port | str | None = None
     namespace: str = ""
     container: str = ""
@@ -38,9 +43,17 @@ class Protect(Settings):
     tls: str = ""
     """Empty leaves an existing proxy's certificate alone, and makes a new one self-signed."""
     issuer: str = ""
-    monitor: bool = False
+    monitor: bool | None = None
+    scraper: Literal["account", "prometheus"] | None = None
+    """Whose token monitors send: that of a new account which may only read metrics, or Prometheus's own."""
     bind_arg: str | list[str] = ""
-    keep_bind: bool = False
+    keep_bind: bool | None = None
+    network_policy: bool | None = None
+    """The cluster enforces NetworkPolicies, and the input holds all that select these pods."""
+    open_paths: list[str] = field(default_factory=list)
+    """Paths on the port that serve only health, and that probes may reach with no token."""
+    cmd: list[str] | None = None
+    """The image's own CMD, for a container with no `command` or `args` that must be given a flag."""
     image: str = ""
     service_name: str = ""
     resource_attributes: ResourceAttributes | None = None
@@ -73,28 +86,52 @@ class Protect(Settings):
             )
         if self.bind_arg and self.keep_bind:
             raise RenderError("`bindArg` and `keepBind` contradict each other", "give one of them")
+        if fault := cipher_fault(self.cipher_suites, self.min_tls_version):
+            raise RenderError(*fault)
+        if not all(path.startswith("/") for path in self.open_paths):
+            raise RenderError("a path in `openPaths` does not start with /", "write it like /healthz")
+        if self.name == EVERYTHING and (given := [key for key in FOR_ONE_PORT if key in self.given()]):
+            raise RenderError(f"`{given[0]}` cannot hold for every workload", "give it in an entry that names one")
+
+    def given(self) -> Map:
+        """The settings that are not left to their defaults, as users write them."""
+        given: Map = to_builtins(self)
+        return given
+
+    def over(self, base: Protect) -> Protect:
+        """This entry, with whatever it leaves open taken from another."""
+        inherited = base.given()
+        if self.bind_arg:
+            inherited.pop("keepBind", None)
+        if self.tls:
+            inherited.pop("issuer", None)
+        return convert({**inherited, **self.given()}, Protect)
 
     @property
     def name(self) -> str:
         return self.workload.rpartition("/")[2]
 
     @property
-    def bind_args(self) -> list[tuple[str, str | None]]:
-        """The flags and variables of `bindArg`, as names and values."""
+    def bind_args(self) -> list[Setting]:
+        """The flags and variables of `bindArg`."""
         given = [self.bind_arg] if isinstance(self.bind_arg, str) else self.bind_arg
-        pairs: list[tuple[str, str | None]] = []
+        found: list[Setting] = []
         for word in (word for text in given for word in text.split()):
             name, equals, value = word.partition("=")
-            if word.startswith("-") or (equals and re.fullmatch(r"[A-Z_][A-Z0-9_]*", name)):
-                pairs.append((name, value if equals else None))
-            elif pairs and pairs[-1][1] is None:
-                pairs[-1] = (pairs[-1][0], word)
+            if word.startswith("-") or (equals and re.fullmatch(r"[A-Za-z_]\w*", name)):
+                found.append(Setting(name, value if equals else None))
+            elif found and found[-1].value is None:
+                found[-1] = Setting(found[-1].name, word)
             else:
                 raise RenderError(f"`bindArg` holds {word!r}", "write --flag=127.0.0.1:PORT or VARIABLE=127.0.0.1:PORT")
-        return pairs
+        return found
 
 
 def option(key: str, value: object = None) -> str:
     """How to give a setting, in a project file and on the command line."""
     flag = "--" + re.sub("[A-Z]", lambda capital: "-" + capital[0].lower(), key)
     return f"`{key}: true` ({flag})" if value is None else f"`{key}: {value}` ({flag}={value})"
+
+
+def as_entry(given: str | Protect) -> Protect:
+    return Protect(workload=given) if isinstance(given, str) else given

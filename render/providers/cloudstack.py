@@ -48,7 +48,9 @@ def plan(context: Context, values: Values) -> Plan:
 
 def _protected(context: Context, values: Values, documents: list[Document], name: str) -> Plan:
     """clusterctl knows a provider's controller as the container named `manager`, and so do we."""
-    managers = [(pod, each) for pod in Wiring(documents).pods for each in pod.containers if each.name == "manager"]
+    managers = [
+        (pod, each) for pod in Wiring(documents, to_edit=True).pods for each in pod.containers if each.name == "manager"
+    ]
     if len(managers) != 1:
         raise RenderError(
             f"has {len(managers)} containers named `manager`, not one",
@@ -56,7 +58,6 @@ def _protected(context: Context, values: Values, documents: list[Document], name
             Position(name),
         )
     pod, manager = managers[0]
-    pod.document.edit()
     manager.data["image"] = context.bundle.image("manager")
     # Releases with Cluster API's diagnostics flags have no other; the older ones have --metrics-bind-addr.
     flag = next((f"--{key}" for key in IMPLIED_SWITCHES if key in manager.flags), "--metrics-bind-addr")
@@ -67,6 +68,7 @@ def _protected(context: Context, values: Values, documents: list[Document], name
         bind_arg=f"{flag}=127.0.0.1:{_METRICS_PORT}",
         tls=values.tls,
         monitor=values.monitor,
+        cmd=[],
     )
     return Plan(documents, [entry])
 
@@ -75,13 +77,12 @@ def _extra(context: Context, values: Values, text: str, name: str, folder: Path)
     """clusterctl's configuration, and CAPC's part of its overrides folder, placeholders and all."""
     release = context.bundle.release
     metadata = release["cloudStack"].get("metadata")
+    described, _ = context.read("metadata", string(metadata, "uri"), string(metadata, "sha256"))
     components = clusterctl.components_path(release, "cloudStack")
     return {
         "clusterctl.yaml": clusterctl.configuration(context, values.overrides_folder or str(folder / "overrides")),
         f"overrides/{components}": _protected(context, values, stream.parse(text, name), name),
-        f"overrides/{components.with_name('metadata.yaml')}": context.read(
-            "metadata", string(metadata, "uri"), string(metadata, "sha256")
-        )[0],
+        f"overrides/{components.with_name('metadata.yaml')}": described,
     }
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
@@ -11,10 +10,11 @@ from render.errors import RenderError, suggest
 from render.fields import Map
 from render.image import reference
 from render.image.bundle import MCO_IMAGES, PROXY_IMAGE
+from render.protect.editing.sidecar import proxy_container, tls_flags
 from render.protect.settings import ResourceAttributes, TlsVersion
-from render.protect.sidecar import proxy_container, tls_flags
 from render.providers import Context, Plan, Protect, Provider, Settings
 from render.system.files import shipped
+from render.wiring.proxy import openssl_name
 
 _RESOURCES = {"requests": {"cpu": "20m", "memory": "50Mi"}}
 _KUBELET_CERTIFICATE = "/var/lib/kubelet/pki/kubelet-server-current.pem"
@@ -39,8 +39,9 @@ _LEGACY = [
     ),
     "TLS_RSA_WITH_3DES_EDE_CBC_SHA",
 ]
+_ALL_SUITES = _TLS_13 + _FORWARD_SECRET + _LEGACY
 _PROFILES: dict[str, tuple[TlsVersion, list[str]]] = {
-    "Old": ("VersionTLS10", _TLS_13 + _FORWARD_SECRET + _LEGACY),
+    "Old": ("VersionTLS10", _ALL_SUITES),
     "Intermediate": ("VersionTLS12", _TLS_13 + _FORWARD_SECRET),
     "Modern": ("VersionTLS13", _TLS_13),
 }
@@ -99,6 +100,7 @@ def plan(context: Context, values: Values) -> Plan:
             listen_port=9001,
             bind_arg=f"{flag}=127.0.0.1:8797",
             tls="openshift",
+            scraper="prometheus",
             resource_attributes=ResourceAttributes(
                 api_version="v1", resource="namespace", subresource="metrics", namespace=namespace
             ),
@@ -125,17 +127,12 @@ def _operand_images(context: Context) -> Map:
 def _profile(context: Context, profile: str | CustomProfile) -> tuple[TlsVersion, list[str]]:
     if isinstance(profile, str):
         return _PROFILES[profile]
-    known = {spelling: name for name in _PROFILES["Old"][1] for spelling in (name, _openssl_name(name))}
+    known = {spelling: name for name in _ALL_SUITES for spelling in (name, openssl_name(name))}
     for index, cipher in enumerate(profile.ciphers):
         if cipher not in known:
             at = context.values.position(("tlsProfile", "ciphers", index))
             raise RenderError(f"the proxy has no cipher suite {cipher!r}", suggest(cipher, known), at)
     return profile.min_tls_version, [known[cipher] for cipher in profile.ciphers]
-
-
-def _openssl_name(name: str) -> str:
-    short = re.sub(r"^TLS_(RSA_WITH_)?|WITH_|CBC_|(?<=POLY1305)_SHA256", "", name)
-    return short.replace("AES_", "AES").replace("3DES_EDE", "DES_CBC3").replace("_", "-")
 
 
 def _crio_proxy(image: str, tls_args: list[str]) -> Map:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from typing import Any
 
@@ -9,7 +10,10 @@ import msgspec
 
 
 def as_json(data: Any) -> str:
-    return msgspec.json.format(msgspec.json.encode(data), indent=2).decode() + "\n"
+    try:
+        return msgspec.json.format(msgspec.json.encode(data), indent=2).decode() + "\n"
+    except UnicodeEncodeError:  # A file's name or an argument may hold bytes that are not text.
+        return json.dumps(msgspec.to_builtins(data), indent=2) + "\n"
 
 
 def printable(text: str) -> str:

@@ -12,7 +12,12 @@ _SIGNS = {"added": "+", "removed": "-", "changed": "!"}
 
 
 def _headlines(review: Review) -> Iterator[tuple[str, list[str]]]:
-    for title, lines in (("Images", review.images), ("Host ports", review.ports), ("Findings", review.findings)):
+    for title, lines in (
+        ("Images", review.images),
+        ("Host ports", review.ports),
+        ("Metrics", review.metrics),
+        ("Findings", review.findings),
+    ):
         if lines:
             yield title, lines
 

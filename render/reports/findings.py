@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from render import __version__
 from render.findings import Finding, errors
 from render.reports import as_json, count, one_line, printable
+from render.version import __version__
 
 
 def text(findings: list[Finding]) -> str:

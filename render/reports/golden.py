@@ -9,7 +9,7 @@ from render.reports import printable
 def text(outcomes: list[Outcome]) -> str:
     lines = []
     for outcome in outcomes:
-        if outcome.status != "passed":
+        if outcome.status != "passed" or outcome.report:
             lines += [
                 f"{outcome.status.upper()} {outcome.target}",
                 *("  " + line for line in outcome.report.splitlines()),

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from render.reports import as_json, markdown_text, one_line
+from render.reports import as_json, one_line, tables
 from render.wiring.matrix import Row
 from render.yamlio.scalars import as_text
 from render.yamlio.writer import dump
@@ -16,14 +16,8 @@ from render.yamlio.writer import dump
 COLUMNS = [name[0].upper() + name[1:] for name in Row.__struct_encode_fields__]
 
 
-def _cells(rows: list[Row], escape: Callable[[str], str]) -> list[list[str]]:
+def _cells(rows: list[Row], escape: Callable[[str], str] = str) -> list[list[str]]:
     return [COLUMNS, *([escape(as_text(value)) for value in msgspec.structs.astuple(row)] for row in rows)]
-
-
-def table(rows: list[Row]) -> str:
-    lines = _cells(rows, lambda cell: one_line(cell) or "-")
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)
 
 
 def as_csv(rows: list[Row]) -> str:
@@ -35,15 +29,10 @@ def as_csv(rows: list[Row]) -> str:
     return output.getvalue()
 
 
-def markdown(rows: list[Row]) -> str:
-    header, *lines = _cells(rows, markdown_text)
-    return "".join(f"| {' | '.join(line)} |\n" for line in (header, ["---"] * len(header), *lines))
-
-
 FORMATS: dict[str, Callable[[list[Row]], str]] = {
-    "table": table,
+    "table": lambda rows: tables.plain(_cells(rows)),
     "csv": as_csv,
     "json": as_json,
     "yaml": lambda rows: dump(msgspec.to_builtins(rows)),
-    "markdown": markdown,
+    "markdown": lambda rows: tables.markdown(_cells(rows)),
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import IncrementalNewlineDecoder
 from json import detect_encoding
 from pathlib import Path
@@ -59,18 +59,40 @@ def writing(folder: Path, fix: str = "check the path, its permissions and the fr
 
 
 def walk(
-    folder: Path, suffixes: tuple[str, ...], skip: Callable[[Path], bool] = lambda folder: False
+    folder: Path,
+    suffixes: tuple[str, ...],
+    skip: Callable[[Path], bool] = lambda folder: False,
+    *,
+    follow_links: bool = True,
 ) -> Iterator[Path]:
     """The files below `folder` with one of `suffixes`, in name order. Hidden ones are left out."""
 
     def fail(error: OSError) -> None:
         raise unreadable(Path(error.filename), error)
 
-    for parent, folders, names in os.walk(folder, onerror=fail):
+    visited: set[str] = set()
+    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=follow_links):
+        real = os.path.realpath(parent)
+        if real in visited:  # A second link to one folder, or a loop.
+            folders.clear()
+            continue
+        visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith(".") and not skip(Path(parent, name)))
-        for name in sorted(names):
-            if name.lower().endswith(suffixes) and not name.startswith("."):
-                yield Path(parent, name)
+        for name in sorted(name for name in names if not name.startswith(".")):
+            path = Path(parent, name)
+            if name.lower().endswith(suffixes):
+                yield path
+            elif follow_links and not path.suffix and not os.path.exists(path):
+                raise RenderError(f"the link {path} leads nowhere", "repair or remove it")
+
+
+def peek(path: PathLike, most: int = -1) -> bytes | None:
+    """A file's bytes, or its first few. None if it cannot be read."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(most)
+    except (OSError, ValueError):
+        return None
 
 
 def shipped(*parts: str) -> Path:
@@ -78,3 +100,33 @@ def shipped(*parts: str) -> Path:
     package = Path(__file__).parent.parent
     inside = package / "shipped"
     return (inside if inside.is_dir() else package.parent).joinpath(*parts)
+
+
+def write_new(path: PathLike, data: bytes, mode: int = 0o666) -> None:
+    """Make a file that does not exist yet. It has `mode`, less the umask, from its first byte."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    try:
+        while data:
+            data = data[os.write(descriptor, data) :]
+    finally:
+        os.close(descriptor)
+
+
+def replace_file(path: Path, data: bytes, mode: int = 0o666) -> None:
+    """Write a file so that, whatever happens, it is whole: old or new."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        write_new(draft, data, mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def is_first_visit(path: Path, seen: set[str]) -> bool:
+    """Whether no other way to this file is in `seen`, to which it is added."""
+    with suppress(ValueError):  # A name that no file can have, which reading it will report.
+        real = os.path.realpath(path)
+        if real in seen:
+            return False
+        seen.add(real)
+    return True

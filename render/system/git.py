@@ -25,8 +25,10 @@ def checkout(folder: Path, revision: str) -> Iterator[Callable[[Path], Path]]:
         ) from None
     with tempfile.TemporaryDirectory() as scratch:
         copy, index = Path(scratch, "tree"), f"{scratch}/index"
-        programs.run("git", "-C", str(top), "read-tree", tree, GIT_INDEX_FILE=index)
-        programs.run("git", "-C", str(top), "checkout-index", "--all", f"--prefix={copy}/", GIT_INDEX_FILE=index)
+        programs.run("git", "-C", str(top), "read-tree", tree, environment={"GIT_INDEX_FILE": index})
+        programs.run(
+            "git", "-C", str(top), "checkout-index", "--all", f"--prefix={copy}/", environment={"GIT_INDEX_FILE": index}
+        )
 
         def then(path: Path) -> Path:
             real = path.parent.resolve() / path.name

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import os
-import pickle
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
-from typing import IO, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 from render.errors import RenderError
 
@@ -14,6 +12,10 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _FEWEST_PER_WORKER = 4
+_BATCHES_PER_WORKER = 8
+
+_work_in_this_process: Callable[[int], Any]
+"""Set in each worker as it starts. A forked worker inherits the job, so that need not be pickled."""
 
 
 def cores() -> int:
@@ -29,43 +31,38 @@ def run(job: Callable[[T], R], items: Sequence[T], workers: int) -> Iterator[R]:
     if workers < 2:
         yield from map(job, items)
         return
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
     yield job(items[0])
-    rest = items[1:]
-    with ExitStack() as stack:
-        pipes: list[IO[bytes]] = []
-        for number in range(workers):
-            reading, writing = os.pipe()
-            pipes.append(stack.enter_context(os.fdopen(reading, "rb")))
-            if (child := os.fork()) == 0:
-                _work(job, rest[number::workers], writing, pipes)
-            os.close(writing)
-            stack.callback(_stop, child)
-        for index in range(len(rest)):
-            try:
-                result = pickle.load(pipes[index % workers])
-            except (EOFError, pickle.UnpicklingError):
-                raise RenderError("a worker process died", "check the free memory, or try --jobs 1") from None
-            if isinstance(result, BaseException):
-                raise result
-            yield result
-
-
-def _work(job: Callable[[T], R], items: Sequence[T], descriptor: int, inherited: list[IO[bytes]]) -> NoReturn:
+    pool = ProcessPoolExecutor(workers, get_context("fork"), _start, (lambda index: job(items[index]),))
+    batch = max(1, len(items) // (workers * _BATCHES_PER_WORKER))
     try:
-        for pipe in inherited:  # So that a write fails, and this process ends, if the parent is killed.
-            pipe.close()
-        with os.fdopen(descriptor, "wb") as pipe:
-            try:
-                for item in items:
-                    pipe.write(pickle.dumps(job(item)))
-                    pipe.flush()
-            except Exception as error:
-                pipe.write(pickle.dumps(error))
+        yield from pool.map(_work, range(1, len(items)), chunksize=batch)
+    except BrokenProcessPool:
+        raise RenderError("a worker process died", "check the free memory, or try --jobs 1") from None
     finally:
-        os._exit(0)
+        pool.shutdown(cancel_futures=True)
 
 
-def _stop(child: int) -> None:
-    with suppress(OSError):
-        os.kill(child, 9)
-        os.waitpid(child, 0)
+def _start(work: Callable[[int], Any]) -> None:
+    import signal
+    import threading
+
+    global _work_in_this_process
+    _work_in_this_process = work
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is for the parent to report.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _work(index: int) -> Any:
+    return _work_in_this_process(index)
+
+
+def _end_with_parent() -> None:
+    """A pool's workers outlive a parent that is killed, and would hold its lock on the output folder for ever."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)

@@ -5,54 +5,27 @@ from __future__ import annotations
 import os
 import traceback
 from collections.abc import Iterable, Iterator, MutableMapping
-from functools import lru_cache
+from contextlib import suppress
+from functools import lru_cache, partial
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
-from jinja2 import StrictUndefined, Template, TemplateNotFound, TemplateSyntaxError, Undefined, nodes
-from jinja2.compiler import CodeGenerator, Frame
+from jinja2 import StrictUndefined, Template, TemplateNotFound, TemplateSyntaxError, Undefined
 from jinja2.exceptions import SecurityError, UndefinedError
+from jinja2.filters import FILTERS as JINJA_FILTERS
 from jinja2.sandbox import SandboxedEnvironment
+from jinja2.tests import TESTS as JINJA_TESTS
 
 from render.errors import Position, RenderError, closest, suggest
 from render.fields import Map
-from render.limits import MAX_TEMPLATE_STEPS
+from render.limits import MAX_TEMPLATE_MEMORY, MAX_TEMPLATE_SECONDS
 from render.system.files import read_text
+from render.templating.budget import Budget, TooHeavy, gated
+from render.templating.compiler import Compiled, PieceGenerator, ValuePath, compile_template
 from render.templating.filters import FILTERS, data, size_of, text
-from render.templating.pieces import Fragment, Output, check_size, flatten
+from render.templating.pieces import Fragment, Literal, Output, Piece, Value, check_size, flatten
 
-
-class _PieceGenerator(CodeGenerator):
-    def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
-        """Yield each literal and each value as a piece of its own."""
-        if frame.require_output_check:
-            self.writeline("if parent_template is None:")
-            self.indent()
-        for child in node.nodes:
-            self.start_write(frame, child)
-            if isinstance(child, nodes.TemplateData):
-                self.write(f"(True, {child.data!r}")
-            else:
-                self.write("(False, environment.data(")
-                self.visit(child, frame)
-                self.write(")")
-            self.write(f", {self.name!r}, {child.lineno})")
-            self.end_write(frame)
-        if frame.require_output_check:
-            self.outdent()
-
-    def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
-        for loop in node.find_all(nodes.For):
-            loop.iter = nodes.Filter(loop.iter, "_counted", [], [], None, None, lineno=loop.lineno)
-        for call in node.find_all(nodes.Call):
-            if isinstance(method := call.node, nodes.Getattr):
-                name = nodes.Const(method.attr)
-                call.node = nodes.Filter(method.node, "_method", [name], [], None, None, lineno=call.lineno)
-        for concat in node.find_all(nodes.Concat):
-            concat.nodes = [nodes.Filter(part, "string", [], [], None, None) for part in concat.nodes]
-        node.set_environment(self.environment)
-        super().visit_Template(node, frame)
+_DO_LESS = "look for a step that makes a huge string, list or number"
 
 
 class _Missing(StrictUndefined):
@@ -76,9 +49,10 @@ class _Missing(StrictUndefined):
 class Engine(SandboxedEnvironment):
     """Renders templates, which may include files below `roots` and nothing else."""
 
-    code_generator_class = _PieceGenerator
-    intercepted_binops = frozenset({"+", "*", "**"})
+    code_generator_class = PieceGenerator
+    intercepted_binops = frozenset({"+", "*", "**", "%"})
     concat = staticmethod(Fragment.of)
+    literal = Literal
 
     def __init__(self, *roots: Path) -> None:
         super().__init__(
@@ -88,19 +62,53 @@ class Engine(SandboxedEnvironment):
             extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
         )
         self._roots = roots
-        self._templates: dict[str, Template] = {}
-        self._steps = self._written = 0
-        self.filters.update(FILTERS, _counted=self._counted, _method=self._method)
-        del self.filters["random"], self.globals["lipsum"]  # The same input gives the same bytes.
-        self.globals["fail"] = _fail
+        self.filters = {**_FILTERS, "_counted": self._counted, "_method": self._method, "_held": self._held}
+        self.tests = _TESTS
+        del self.globals["lipsum"]  # The same input gives the same bytes.
 
     def output(self, path: Path, variables: Map) -> Output:
-        self._steps, self._written, self._templates = 0, 0, {}
+        try:
+            return Output(self._pieces(path, variables, Budget(confined=False)))
+        except TooHeavy:
+            from render.system import confined
+
+        cause = f"the template passes the limit of {MAX_TEMPLATE_SECONDS} seconds"
+        job = partial(self._pieces, path, variables, Budget(confined=True))
+        try:
+            return Output(confined.run(job, MAX_TEMPLATE_SECONDS, MAX_TEMPLATE_MEMORY, RenderError(cause, _DO_LESS)))
+        except RenderError as error:
+            raise error.located(Position(str(path))) from None
+
+    def reads(self, path: Path) -> set[ValuePath]:
+        """The values that a template, or one that it includes, may read."""
+        found: set[ValuePath] = set()
+        pending, seen = [str(path)], {str(path)}
+        while pending:
+            name = pending.pop()
+            with suppress(TemplateSyntaxError, RenderError):  # In a branch that was not taken.
+                compiled = _compile(read_text(name), name)
+                found |= compiled.reads
+                included = {self._find(each, name) for each in compiled.includes}
+                pending += (each for each in included - seen if each)
+                seen.update(pending)
+        return found
+
+    def _pieces(self, path: Path, variables: Map, budget: Budget) -> list[Piece]:
+        def file(name: str) -> Any:
+            return budget.hold(read_text(self.join_path(name, str(path))))
+
+        self.budget, self._written = budget, 0
+        self._templates: dict[str, Template] = {}
+        self._functions = (file, _fail, self.globals["range"])
         # As globals, so that imported macros see them too.
-        self._variables = {**self.globals, "file": lambda name: read_text(self.join_path(name, str(path))), **variables}
+        self._variables = {**self.globals, "file": file, "fail": _fail, **variables}
         try:
             template = self._load(str(path))
-            return Output(flatten(template.root_render_func(template.new_context())))
+            pieces = flatten(template.root_render_func(template.new_context()))
+            check_size(sum(len(piece.text) for piece in pieces if isinstance(piece, Literal)) + self._written)
+            return pieces
+        except TooHeavy:
+            raise
         except TemplateSyntaxError as error:
             at = Position(error.name or str(path), error.lineno)
             raise RenderError(f"invalid template: {error.message}", _syntax_fix(error), at) from None
@@ -117,14 +125,16 @@ class Engine(SandboxedEnvironment):
     # Loading
 
     def join_path(self, template: str, parent: str) -> str:
+        if not (path := self._find(template, parent)):
+            raise TemplateNotFound(template)
+        if not any(Path(path).resolve().is_relative_to(root.resolve()) for root in self._roots):
+            raise RenderError(f"{template} is outside the project", "move it into the project's folder")
+        return path
+
+    def _find(self, template: str, parent: str) -> str:
         """An include is looked for beside the template that names it, then in each root."""
         found = (folder / template for folder in (Path(parent).parent, *self._roots))
-        path = next((path for path in found if path.is_file()), None)
-        if path is None:
-            raise TemplateNotFound(template)
-        if not any(path.resolve().is_relative_to(root.resolve()) for root in self._roots):
-            raise RenderError(f"{template} is outside the project", "move it into the project's folder")
-        return os.path.normpath(path)
+        return next((os.path.normpath(path) for path in found if os.path.isfile(path)), "")
 
     def select_template(self, names: Any, parent: str | None = None, globals: Any = None) -> Template:
         for name in names:
@@ -135,20 +145,22 @@ class Engine(SandboxedEnvironment):
         raise TemplateNotFound(" or ".join(names))
 
     def _load_template(self, name: str, globals: MutableMapping[str, Any] | None) -> Template:
-        self._step()
+        self.budget.step()
         return self._load(name)
 
     def _load(self, name: str) -> Template:
         if name not in self._templates:
-            self._templates[name] = Template.from_code(self, _compile(read_text(name), name), self._variables)
+            self._templates[name] = Template.from_code(self, _compile(read_text(name), name).code, self._variables)
         return self._templates[name]
 
     # What compiled templates call
 
-    def data(self, value: Any) -> Any:
+    def value(self, value: Any, file: str, line: int) -> Value:
         self._written += size_of(value)
         check_size(self._written)
-        return value if type(value) is str else data(value)
+        if type(value) is not str:
+            value = data(self.budget.hold(value))
+        return Value(value, file, line)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """On a map, `.items` is the user's key; only `.items()` is the method."""
@@ -165,38 +177,38 @@ class Engine(SandboxedEnvironment):
         return obj[key] if key in obj else self.undefined(obj=obj, name=key)
 
     def _method(self, obj: Any, name: str) -> Any:
-        self._step()
+        self.budget.step()
         return super().getattr(obj, name)
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
-        if operator == "+" and isinstance(left, str | list):
-            check_size(len(left) * (2 if isinstance(left, str) else 32))
-        if operator == "**":
-            check_size(int(abs(right) * max(int(abs(left)).bit_length() - 1, 0)) << 12)
-        for many, times in ((left, right), (right, left)):
-            if operator == "*" and isinstance(many, str | list | tuple) and isinstance(times, int):
-                check_size(len(many) * times * (1 if isinstance(many, str) else 16))
+        if operator == "+":
+            self.budget.hold((left, right))
+        else:
+            self.budget.allow(operator, left, (right,))
         return super().call_binop(context, operator, left, right)
 
     def call(self, context: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        self._step(10)
+        given = [*args, *(each for name, each in kwargs.items() if name not in ("_loop_vars", "_block_vars"))]
+        self.budget.allow_call(function, given, self._functions)
         return super().call(context, function, *args, **kwargs)
 
     def _counted(self, items: Iterable[Any]) -> Iterator[Any]:
         for item in items:
-            self._step()
+            self.budget.step()
             yield item
 
-    def _step(self, cost: int = 1) -> None:
-        self._steps += cost
-        if self._steps > MAX_TEMPLATE_STEPS:
-            raise RenderError(f"the template passes the limit of {MAX_TEMPLATE_STEPS:,} steps", "loop less")
+    def _held(self, value: Any) -> Any:
+        return self.budget.hold(value)
+
+
+_FILTERS: Map = {name: gated(name, each) for name, each in {**JINJA_FILTERS, **FILTERS}.items() if name != "random"}
+_TESTS: Map = {name: gated(name, each) for name, each in JINJA_TESTS.items()}
 
 
 @lru_cache(maxsize=256)
-def _compile(source: str, name: str) -> CodeType:
+def _compile(source: str, name: str) -> Compiled:
     """Compiled code does not depend on its engine, so a long-lived process compiles a template once."""
-    return Engine().compile(source, name)
+    return compile_template(Engine(), source, name)
 
 
 def _fail(message: str) -> None:
@@ -205,7 +217,7 @@ def _fail(message: str) -> None:
 
 def _syntax_fix(error: TemplateSyntaxError) -> str:
     if "No filter named" in (message := error.message or ""):
-        return suggest(message.split("'")[1], (name for name in Engine().filters if name[0] != "_"))
+        return suggest(message.split("'")[1], _FILTERS)
     return "check the Jinja syntax; put `{{ ... }}` that is meant for another program in `{% raw %}`"
 
 
@@ -221,6 +233,8 @@ def _explain(error: Exception) -> RenderError:
         return RenderError(f"not allowed in a template: {error}", "use only the data that the template is given")
     if isinstance(error, RecursionError):
         return RenderError("the template recurses without end", "check its includes and macros")
+    if isinstance(error, MemoryError):
+        return RenderError(f"the template passes the limit of {MAX_TEMPLATE_MEMORY >> 20} MiB of memory", _DO_LESS)
     # A ValueError or KeyError quotes the value, which may be a secret.
-    detail = type(error).__name__ if isinstance(error, ValueError | KeyError | MemoryError) else error
+    detail = type(error).__name__ if isinstance(error, ValueError | KeyError) else error
     return RenderError(f"the expression failed: {detail}", "check the types of the values that it uses")

@@ -9,10 +9,22 @@ from collections.abc import Callable
 from typing import Any
 
 from jinja2 import Environment, Undefined, filters, pass_environment
+from msgspec.structs import replace
 
 from render.errors import RenderError
 from render.limits import CHARACTERS_PER_NODE, MAX_BYTES, weigh
-from render.templating.pieces import Fragment, Indented, Output, Piece, YamlText, check_size, flatten, null_in_text
+from render.templating.pieces import (
+    Fragment,
+    Indented,
+    Literal,
+    Output,
+    Piece,
+    Value,
+    YamlText,
+    check_size,
+    flatten,
+    null_in_text,
+)
 from render.yamlio.scalars import as_text, plain
 from render.yamlio.split import load_all
 from render.yamlio.writer import dump
@@ -32,6 +44,8 @@ def size_of(value: Any) -> int:
 
 
 def _copy(value: Any) -> Any:
+    if type(value) is int:
+        return plain(value)  # Which refuses a huge one.
     if isinstance(value, str | int | float) or value is None:
         return value
     if type(value) is Undefined:  # What `a if b` gives without an `else`.
@@ -72,6 +86,11 @@ def to_json(value: Any, indent: int | None = None) -> str:
     return json.dumps(plain(data(value)), indent=indent, ensure_ascii=False)
 
 
+def to_sorted_json(value: Any, indent: int | None = None) -> str:
+    """Jinja's `tojson`, less its escapes for HTML."""
+    return json.dumps(plain(data(value)), indent=indent, sort_keys=True)
+
+
 def to_yaml(value: Any) -> str:
     return YamlText(dump(plain(data(value))))
 
@@ -106,20 +125,22 @@ def indent(value: Any, width: int | str = 4, first: bool = False, blank: bool = 
     """Jinja's `indent`, but it moves the author's text and leaves the values inside it alone."""
     width = len(width) if isinstance(width, str) else width
     check_size(width * (text(value).count("\n") + 1))
-    pad = " " * width
-    pieces: list[Piece] = [(True, pad, "", 0)] if first else []
-    if not isinstance(value, Fragment):
-        pieces.append((False, Indented(_as_lines(value), width), "", 0))
+    pieces: list[Piece] = [Literal(" " * width)] if first else []
+    if isinstance(value, Fragment):
+        pieces += (_indented(piece, width) for piece in flatten([value]))
     else:
-        for literal, content, file, line in flatten([value]):
-            if literal:
-                content = content.replace("\n", "\n" + pad)
-            elif isinstance(content, Indented):
-                content = Indented(content.text, content.column + width)
-            pieces.append((literal, content, file, line))
-        if pieces and pieces[-1][0]:
-            pieces[-1] = (True, re.sub(r"\n +$", "\n", pieces[-1][1]), *pieces[-1][2:])
+        pieces.append(Value(Indented(_as_lines(value), width)))
+    if pieces and isinstance(last := pieces[-1], Literal):
+        pieces[-1] = replace(last, text=re.sub(r"\n +$", "\n", last.text))
     return Fragment.of(pieces, filters.do_indent(text(value), width, first, blank))
+
+
+def _indented(piece: Piece, width: int) -> Piece:
+    if isinstance(piece, Literal):
+        return replace(piece, text=piece.text.replace("\n", "\n" + " " * width))
+    if isinstance(piece.value, Indented):
+        return replace(piece, value=Indented(piece.value.text, piece.value.column + width))
+    return piece
 
 
 def _as_lines(value: Any) -> str:
@@ -129,7 +150,7 @@ def _as_lines(value: Any) -> str:
 
 def nindent(value: Any, width: int) -> str:
     indented = indent(value, width, first=True)
-    return Fragment.of([(True, "\n", "", 0), indented], "\n" + indented)
+    return Fragment.of([Literal("\n"), indented], "\n" + indented)
 
 
 def trim(value: Any, chars: str | None = None) -> str:
@@ -137,16 +158,27 @@ def trim(value: Any, chars: str | None = None) -> str:
     if not isinstance(value, Fragment):
         return YamlText(value.strip(chars)) if isinstance(value, YamlText) else text(value).strip(chars)
     pieces = flatten([value])
-    for end, strip in ((0, str.lstrip), (-1, str.rstrip)):
-        while pieces and isinstance(pieces[end][1], str):
-            literal, content, file, line = pieces[end]
-            kept = strip(content, chars)
-            skipped = content.count("\n") - kept.count("\n") if literal and end == 0 else 0
-            pieces[end] = (literal, kept, file, line + skipped)
-            if kept or not literal:
-                break
-            del pieces[end]
+    while pieces and isinstance(first := pieces[0], Literal) and not first.text.strip(chars):
+        del pieces[0]
+    while pieces and isinstance(last := pieces[-1], Literal) and not last.text.strip(chars):
+        del pieces[-1]
+    if pieces:
+        pieces[0] = _trimmed_start(pieces[0], chars)
+        pieces[-1] = _trimmed_end(pieces[-1], chars)
     return Fragment.of(pieces, value.strip(chars))
+
+
+def _trimmed_start(piece: Piece, chars: str | None) -> Piece:
+    if isinstance(piece, Literal):
+        kept = piece.text.lstrip(chars)
+        return Literal(kept, piece.file, piece.line + piece.text.count("\n") - kept.count("\n"))
+    return replace(piece, value=piece.value.lstrip(chars)) if isinstance(piece.value, str) else piece
+
+
+def _trimmed_end(piece: Piece, chars: str | None) -> Piece:
+    if isinstance(piece, Literal):
+        return replace(piece, text=piece.text.rstrip(chars))
+    return replace(piece, value=piece.value.rstrip(chars)) if isinstance(piece.value, str) else piece
 
 
 @pass_environment
@@ -171,6 +203,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "trim": trim,
     "join": join,
     "string": text,
+    "tojson": to_sorted_json,
+    "safe": lambda value: value,
     # The same under the names that Helm's authors have in their fingers.
     "b64enc": b64encode,
     "b64dec": b64decode,

@@ -7,15 +7,34 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from render.errors import Position, RenderError
 from render.limits import MAX_BYTES
 from render.yamlio.scalars import as_text, plain
 from render.yamlio.source import SLOT
 
-Piece = tuple[bool, Any, str, int]
-"""Whether it is the author's literal text; that text, or a value; and the template's file and line."""
-
 _SLOTS = re.compile(f"{SLOT}([0-9]+){SLOT}")
+
+
+class Literal(Struct, gc=False):
+    """The author's own text, which is YAML. Text that a filter adds has no file until it is written out."""
+
+    text: str
+    file: str = ""
+    line: int = 0
+
+
+class Value(Struct, gc=False):
+    """What an expression gave, which is never YAML."""
+
+    value: Any
+    file: str = ""
+    line: int = 0
+
+
+Piece = Literal | Value
 
 
 class Fragment(str):
@@ -27,7 +46,7 @@ class Fragment(str):
     def of(cls, output: Iterable[Any], text: str | None = None) -> Fragment:
         pieces = flatten(output)
         if text is None:
-            parts = [_readable(piece[1]) for piece in pieces]
+            parts = [piece.text if isinstance(piece, Literal) else _readable(piece.value) for piece in pieces]
             check_size(sum(map(len, parts)))
             text = "".join(parts)
         fragment = cls(text)
@@ -53,10 +72,11 @@ def flatten(output: Iterable[Any]) -> list[Piece]:
     """Pieces with fragments opened up. What a filter block or call block returns counts as a value."""
     pieces: list[Piece] = []
     for piece in output:
-        if type(piece) is not tuple:
-            piece = (False, piece, *(pieces[-1][2:] if pieces else ("", 0)))
-        if type(piece[1]) is Fragment:
-            pieces += [inner if inner[2] else (inner[0], inner[1], piece[2], piece[3]) for inner in piece[1]._pieces]
+        if not isinstance(piece, Piece):
+            piece = Value(piece, pieces[-1].file, pieces[-1].line) if pieces else Value(piece)
+        if type(piece) is Value and type(piece.value) is Fragment:
+            for inner in piece.value._pieces:
+                pieces.append(inner if inner.file else replace(inner, file=piece.file, line=piece.line))
             check_size(len(pieces) * 16)
         else:
             pieces.append(piece)
@@ -89,20 +109,23 @@ class Output:
 
     def __init__(self, pieces: list[Piece]) -> None:
         self._pieces = pieces
-        parts = [piece[1] if piece[0] else f"{SLOT}{index}{SLOT}" for index, piece in enumerate(pieces)]
-        check_size(sum(len(piece[1]) for piece in pieces if isinstance(piece[1], str)))
-        self.text = "".join(parts)
+        self.text = "".join(
+            [
+                piece.text if isinstance(piece, Literal) else f"{SLOT}{number}{SLOT}"
+                for number, piece in enumerate(pieces)
+            ]
+        )
 
     def fill(self, scalar: str, style: str) -> Any:
         """A parsed scalar with its values in place. One that is a bare slot keeps the value's type."""
-        parts = _SLOTS.split(scalar)
-        if not style and len(parts) == 3 and not parts[0] and not parts[2]:
-            return self._whole(self._piece(parts[1]))
+        if not style and (alone := _SLOTS.fullmatch(scalar)):
+            return self._whole(self._piece(alone[1]))
+        parts = _SLOTS.split(scalar)  # Text and the numbers of slots, in turns.
         for index in range(1, len(parts), 2):
             piece = self._piece(parts[index])
-            value = piece[1]
+            value = piece.value
             if value is None:
-                raise null_in_text().located(Position(*piece[2:]))
+                raise null_in_text().located(Position(piece.file, piece.line))
             if isinstance(value, Indented) and style in ("|", ">"):
                 parts[index] = value.lines(self._margin(scalar, parts[index]))
             elif type(value) is not str:
@@ -111,20 +134,21 @@ class Output:
                 parts[index] = value
         return "".join(parts)
 
-    def _piece(self, number: str) -> Piece:
-        if int(number) >= len(self._pieces):
+    def _piece(self, number: str) -> Value:
+        piece = self._pieces[int(number)] if int(number) < len(self._pieces) else None
+        if not isinstance(piece, Value):
             raise RenderError("U+FDD0 is reserved in templates", "pass it in as a value", self.position(1))
-        return self._pieces[int(number)]
+        return piece
 
     @staticmethod
-    def _whole(piece: Piece) -> Any:
-        value = piece[1]
+    def _whole(piece: Value) -> Any:
+        value = piece.value
         if isinstance(value, Indented):
             if isinstance(value.text, YamlText):
                 raise RenderError(
                     "`to_yaml` with `indent` would make a string here, since a value is never YAML syntax",
                     "drop both filters: `key: {{ value }}` keeps a map or list whole",
-                    Position(*piece[2:]),
+                    Position(piece.file, piece.line),
                 )
             return value.lines()
         return plain(value)
@@ -145,11 +169,11 @@ class Output:
         """For each line of the text, the template line that wrote its first character."""
         origins: list[Position] = [Position("")]
         blank = True
-        for literal, content, file, line in self._pieces:
-            for offset, part in enumerate(content.split("\n") if literal else ["value"]):
+        for piece in self._pieces:
+            for offset, part in enumerate(piece.text.split("\n") if isinstance(piece, Literal) else ["value"]):
                 if offset:
                     origins.append(origins[-1])
                     blank = True
                 if blank:
-                    origins[-1], blank = Position(file, line + offset), not part.strip()
+                    origins[-1], blank = Position(piece.file, piece.line + offset), not part.strip()
         return origins

@@ -10,6 +10,8 @@ from render.kube.schema import Shape, resolve
 
 DIRECTIVE = "$patch"
 _UNSUPPORTED = ("$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
+_POD_SPEC = "core.v1.PodSpec"
+_CONTAINER_LISTS = ("containers", "initContainers")
 _KEY_DEFAULTS = {"protocol": "TCP"}
 
 
@@ -30,12 +32,14 @@ def strategic_merge(base: Any, patch: Any, shape: Shape) -> Any:
     shape = resolve(shape)
     if isinstance(patch, list) and isinstance(shape, list) and len(shape) > 1:
         return _merge_list(base if isinstance(base, list) else [], patch, shape[0], shape[1:])
+    if isinstance(patch, list):
+        return _replace_list(patch)
     if not isinstance(patch, dict):
-        return clone(patch)
+        return patch
     if patch.get(DIRECTIVE, "merge") not in ("merge", "replace", "delete"):
         raise RenderError(f"unknown `{DIRECTIVE}` directive", "use merge, replace or delete")
     result = dict(base) if isinstance(base, dict) and patch.get(DIRECTIVE) != "replace" else {}
-    fields = shape if isinstance(shape, dict) else {}
+    fields = _fields(shape, result, patch)
     for key, value in patch.items():
         if key.startswith(_UNSUPPORTED):
             raise RenderError(f"`{key}` is not supported", f"use `{DIRECTIVE}: replace`, or a JSON patch")
@@ -44,6 +48,21 @@ def strategic_merge(base: Any, patch: Any, shape: Shape) -> Any:
         elif key != DIRECTIVE:
             result[key] = strategic_merge(result.get(key), value, fields.get(key, fields.get("*")))
     return result
+
+
+def _fields(shape: Shape, base: Map, patch: Map) -> Map:
+    """The shapes of a map's fields. A pod spec inside a custom resource merges as it does in a Pod."""
+    fields = shape if isinstance(shape, dict) else {}
+    if any(isinstance(each.get(key), list) for each in (fields, base, patch) for key in _CONTAINER_LISTS):
+        return {**fields, **resolve(_POD_SPEC)}
+    return fields
+
+
+def _replace_list(patch: list[Any]) -> list[Any]:
+    if any(is_deletion(item) for item in patch):
+        cause = f"`{DIRECTIVE}: delete` is in a list that has no merge key, so it cannot match an item"
+        raise RenderError(cause, "add the kind's CRD to the sources, give the whole list, or use a JSON patch")
+    return [clone(item) for item in patch if item != {DIRECTIVE: "replace"}]
 
 
 def is_deletion(patch: Any) -> bool:

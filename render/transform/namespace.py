@@ -1,112 +1,81 @@
-"""Moving objects to a namespace, together with the references to them."""
+"""Moving a release to a namespace: which objects go, and which stay."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterator
-from typing import Any
+from collections.abc import Collection
 
 from render.fields import ensure_map, string
 from render.kube.document import Document
 from render.kube.schema import Schemas
 from render.kube.workloads import templates
+from render.transform.moved import Moved
 
-Moved = dict[tuple[str, str], set[str]]
-"""For a kind and a name, the namespaces that such objects came from."""
-
-_WEBHOOK = "webhooks.*.clientConfig.service"
-_CA_FROM = "cert-manager.io/inject-ca-from"
-# Kind, the path to a map with `name` and `namespace`, and the kind that it names.
-_REFERENCES = (
-    ("RoleBinding", "subjects.*", "ServiceAccount"),
-    ("ClusterRoleBinding", "subjects.*", "ServiceAccount"),
-    ("MutatingWebhookConfiguration", _WEBHOOK, "Service"),
-    ("ValidatingWebhookConfiguration", _WEBHOOK, "Service"),
-    ("CustomResourceDefinition", "spec.conversion.webhook.clientConfig.service", "Service"),
-    ("APIService", "spec.service", "Service"),
-    ("PersistentVolume", "spec.claimRef", "PersistentVolumeClaim"),
-)
-# Kind, and the path to a string that is a namespace or a Service's DNS name.
-_NAMES = (
-    ("Certificate", "spec.dnsNames.*"),
-    ("Certificate", "spec.commonName"),
-    ("ServiceMonitor", "spec.namespaceSelector.matchNames.*"),
-    ("ServiceMonitor", "spec.endpoints.*.tlsConfig.serverName"),
-    ("PodMonitor", "spec.namespaceSelector.matchNames.*"),
-    ("PodMonitor", "spec.podMetricsEndpoints.*.tlsConfig.serverName"),
-)
-_SERVICE_NAME = re.compile(r"((?:[\w*-]+\.)??([\w-]+)\.)([\w-]+)(\.svc(?:\..*)?|)")
+_GRANTS = ("Role", "RoleBinding")
+_SYSTEM = ("kube-system", "kube-public", "kube-node-lease")
+_LOOKS_CLUSTER_SCOPED = re.compile(r"^(Cluster|Global)[A-Z]|Clusterwide")
 
 
-def move(documents: list[Document], namespace: str, placed: Collection[Document] = ()) -> None:
-    """`placed` objects were told the namespace when they were made; they only get it where they have none."""
-    schemas = Schemas(each for each in documents if each.kind == "CustomResourceDefinition")
-    moved: Moved = {}
-    for document in documents:
+def move(
+    documents: list[Document], namespace: str, placed: Collection[Document] = (), cluster_scoped: Collection[str] = ()
+) -> list[str]:
+    """Edit the documents, and return notes on what the files could not settle.
+
+    `placed` objects were told the namespace when they were made; they only get it where they have none.
+    """
+    namespaced, notes = _namespaced(documents, cluster_scoped)
+    homes = _homes([each for each in namespaced if each not in placed])
+    moved = Moved(namespace)
+    staying = set()
+    for document in namespaced:
         old = document.namespace
-        if document.kind == "Namespace" and document not in placed and document.name != namespace:
-            ensure_map(document.edit(), "metadata")["name"] = namespace
-        elif (
-            schemas.is_namespaced(document)
-            and old != namespace
-            and not (old and (document in placed or _must_stay(document)))
-        ):
-            ensure_map(document.edit(), "metadata")["namespace"] = namespace
-            moved.setdefault((document.kind, document.name), set()).add(old)
-            for template, _ in templates(document):
-                account = string(template, "spec", "serviceAccountName") or "default"
-                moved.setdefault(("ServiceAccount", account), set()).add(old)
-    left = {old for olds in moved.values() for old in olds} - {""}
-    for document in documents if moved else ():
-        _follow(document, namespace, moved, left)
+        if old and (document in placed or old not in homes or _is_fixed(document)):
+            staying.add(old)
+        elif old != namespace:
+            moved.record(document)
+            ensure_map(document.data, "metadata")["namespace"] = namespace
+
+    declared = [each for each in documents if each.kind == "Namespace" and not each.group and each not in placed]
+    for document in declared:
+        if document.name in homes or (len(declared) == 1 and document.name not in staying):
+            ensure_map(document.data, "metadata")["name"] = namespace
+    for document in documents:
+        notes += moved.follow(document)
+    return list(dict.fromkeys(notes))
 
 
-def _must_stay(document: Document) -> bool:
+def _namespaced(documents: list[Document], cluster_scoped: Collection[str]) -> tuple[list[Document], list[str]]:
+    schemas = Schemas(each for each in documents if each.kind == "CustomResourceDefinition")
+    namespaced, notes = [], []
+    for document in documents:
+        answer = False if document.kind in cluster_scoped else schemas.is_namespaced(document)
+        if answer is None:
+            answer = bool(document.namespace) or not _LOOKS_CLUSTER_SCOPED.search(document.kind)
+            if not document.namespace:
+                notes.append(_unknown_scope(document, answer))
+        if answer:
+            namespaced.append(document)
+    return namespaced, notes
+
+
+def _unknown_scope(document: Document, got_namespace: bool) -> str:
+    cause = f"{document}: the scope of {document.kind} is unknown without its CRD"
+    if got_namespace:
+        return f"{cause}, so it got the namespace; if it is cluster-scoped, list the kind under `clusterScoped`"
+    return f"{cause}, and by its name it was taken for cluster-scoped; if it is not, give the object any namespace"
+
+
+def _homes(documents: list[Document]) -> set[str]:
+    """The namespaces in which the release lives, unlike those where it is only granted something."""
+    residents = [each for each in documents if each.kind not in _GRANTS] or documents
+    homes = {each.namespace for each in residents if each.namespace not in _SYSTEM}
+    homes |= {each.namespace for each in residents if each.kind == "ServiceAccount" or any(templates(each))}
+    if "" in homes:  # Kubebuilder writes `system` for "wherever this goes".
+        homes.add("system")
+    return homes or {each.namespace for each in residents}
+
+
+def _is_fixed(document: Document) -> bool:
     """A binding of a role that Kubernetes itself keeps in kube-system."""
-    return (
-        document.namespace == "kube-system"
-        and string(document.data, "roleRef", "name") == "extension-apiserver-authentication-reader"
-    )
-
-
-def _follow(document: Document, namespace: str, moved: Moved, left: set[str]) -> None:
-    def came_from(kind: str, name: str, old: str) -> bool:
-        olds = moved.get((kind, name), ())
-        # An object that had no namespace is referred to as in `default`, or in Kubebuilder's `system`.
-        return bool(olds) and (old in olds or not old or ("" in olds and old in ("default", "system")))
-
-    def rename(text: str) -> str:
-        if (found := _SERVICE_NAME.fullmatch(text)) and came_from("Service", found[2], found[3]):
-            return found[1] + namespace + found[4]
-        return namespace if text in left else text
-
-    def edit(holder: Any, key: str | int, change: Callable[[str], str]) -> None:
-        old = string(holder, key)
-        if (new := change(old)) != old:
-            document.edit()
-            holder[key] = new
-
-    old, _, name = string(document.annotations, _CA_FROM).partition("/")
-    if name and came_from("Certificate", name, old):
-        document.edit()
-        edit(document.annotations, _CA_FROM, lambda _: f"{namespace}/{name}")
-    if document.deferred and "clientConfig" not in document.source.text:
-        return
-    for kind, path, target in _REFERENCES:
-        for holder, key in _find(document.data, path.split(".")) if kind == document.kind else ():
-            reference = holder[key]
-            fits = isinstance(reference, dict) and reference.get("kind", target) == target
-            if fits and came_from(target, string(reference, "name"), string(reference, "namespace")):
-                edit(reference, "namespace", lambda _: namespace)
-    for kind, path in _NAMES:
-        for holder, key in _find(document.data, path.split(".")) if kind == document.kind else ():
-            edit(holder, key, rename)
-
-
-def _find(node: Any, path: list[str]) -> Iterator[tuple[Any, Any]]:
-    """The holder and key of each value at a path, where `*` stands for the items of a list."""
-    keys: Any = range(len(node)) if isinstance(node, list) and path[0] == "*" else ()
-    if isinstance(node, dict) and path[0] in node:
-        keys = path[:1]
-    for key in keys:
-        yield from _find(node[key], path[1:]) if path[1:] else [(node, key)]
+    role = string(document.data, "roleRef", "name")
+    return document.namespace == "kube-system" and role == "extension-apiserver-authentication-reader"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, Literal, NamedTuple
 
 from msgspec import field
@@ -12,11 +12,12 @@ from msgspec import field
 from render.errors import Position, RenderError, suggest
 from render.fields import Map, clone, describe, dig, ensure_map, same, string
 from render.kube.document import Document
-from render.kube.schema import table
-from render.kube.selectors import matches
+from render.kube.schema import Schemas
+from render.kube.selectors import label_text, matches
 from render.settings import Settings
 from render.transform.merge import is_deletion, json_merge, strategic_merge
 
+_LITERAL = re.compile(r"(?:[\w:-]|\\\.)+")
 _TERM = re.compile(r"\s*(?:(!?)([\w./-]+)\s*(?:(==?|!=)\s*([\w./-]*)|\s(in|notin)\s*\(([^)]*)\))?)\s*(?:,|$)")
 
 
@@ -48,40 +49,73 @@ class Patch(NamedTuple):
     where: Callable[[], Position | None]
 
 
-def apply(documents: list[Document], patches: Iterable[Patch], *, must_match: bool = True) -> list[Document]:
-    by_name = _index(documents)
-    deleted: set[Document] = set()
-    for patch in patches:
-        try:
-            aim = patch.settings.target or _own_aim(patch.body)
-            literal = re.fullmatch(r"(?:[\w:-]|\\\.)+", aim.name)
-            found = [
-                each
-                for each in _select(by_name[aim.name.replace("\\", "")] if literal else documents, aim)
-                if each not in deleted
-            ]
-            if not found and must_match:
-                names = {each.name for each in documents if aim.kind in ("", each.kind)}
-                fix = "check its `target`" if aim.name in names or not aim.name else suggest(aim.name, names)
-                raise RenderError(f"the patch for {_describe(aim)} matches no object", fix)
-            for document in found:
-                name = document.name
-                if is_deletion(patch.body):
-                    deleted.add(document)
-                elif not same(patched := _patched(document, patch), document.data):
-                    document.replace(patched)
-                    if document.name != name:
-                        by_name[document.name].append(document)
-        except RenderError as error:
-            raise error.located(patch.where()) from None
-    return [document for document in documents if document not in deleted]
+class Patcher:
+    """Applies patches to the sources' objects, and later to those that `protect` adds."""
+
+    def __init__(self, patches: Iterable[Patch], documents: list[Document]) -> None:
+        self._patches = list(patches)
+        self._schemas = Schemas(each for each in documents if each.kind == "CustomResourceDefinition")
+        self._unmatched = dict(enumerate(self._patches))
+        self._seen: list[Document] = []
+
+    def apply(self, documents: list[Document]) -> list[Document]:
+        """Edit the documents, and return those that no patch deleted."""
+        if not self._patches:
+            return documents
+        self._seen += documents
+        index = _Index(documents)
+        deleted: set[Document] = set()
+        for number, patch in enumerate(self._patches):
+            try:
+                aim = _aim_of(patch)
+                for document in _select(index.candidates(aim), aim):
+                    if document in deleted:
+                        continue
+                    self._unmatched.pop(number, None)
+                    if is_deletion(patch.body):
+                        deleted.add(document)
+                    elif not same(patched := _patched(document, patch, self._schemas), document.data):
+                        document.replace(patched)
+                        index.add(document)
+            except RenderError as error:
+                raise error.located(patch.where()) from None
+        return [document for document in documents if document not in deleted]
+
+    def refuse_unmatched(self, except_kinds: Collection[str] = ()) -> None:
+        """`except_kinds` are those of which objects may yet be added."""
+        for patch in self._unmatched.values():
+            aim = _aim_of(patch)
+            if any(re.fullmatch(aim.kind or ".*", kind) for kind in except_kinds):
+                continue
+            names = {each.name for each in self._seen if aim.kind in ("", each.kind)}
+            fix = "check its `target`" if aim.name in names or not aim.name else suggest(aim.name, names)
+            raise RenderError(f"the patch for {_describe(aim)} matches no object", fix, patch.where())
 
 
-def _index(documents: list[Document]) -> dict[str, list[Document]]:
-    by_name = defaultdict(list)
-    for document in documents:
-        by_name[document.name].append(document)
-    return by_name
+class _Index:
+    """Documents by name, namespace and label, so that a patch need not be held against every one."""
+
+    def __init__(self, documents: list[Document]) -> None:
+        self._documents = documents
+        self._having: dict[tuple[str, str], dict[Document, None]] = defaultdict(dict)
+        for document in documents:
+            self.add(document)
+
+    def add(self, document: Document) -> None:
+        labels = ((key, label_text(value)) for key, value in document.labels.items())
+        for fact in (("(name)", document.name), ("(namespace)", document.namespace or "default"), *labels):
+            self._having[fact][document] = None
+
+    def candidates(self, aim: Aim) -> list[Document]:
+        facts = list(aim.labels.items())
+        for term in _requirements(aim.label_selector):
+            if term["operator"] == "In" and len(term["values"]) == 1:
+                facts.append((term["key"], term["values"][0]))
+        for field_name, pattern in (("(name)", aim.name), ("(namespace)", aim.namespace)):
+            if _LITERAL.fullmatch(pattern):
+                facts.append((field_name, pattern.replace("\\", "")))
+        having = sorted((self._having[fact] for fact in facts), key=len)
+        return list(having[0]) if having else self._documents
 
 
 def _describe(aim: Aim) -> str:
@@ -93,7 +127,10 @@ def _describe(aim: Aim) -> str:
     )
 
 
-def _own_aim(body: Any) -> Aim:
+def _aim_of(patch: Patch) -> Aim:
+    if patch.settings.target:
+        return patch.settings.target
+    body = patch.body
     kind, name = string(body, "kind"), string(body, "metadata", "name")
     if not kind or not name:
         raise RenderError(
@@ -119,6 +156,7 @@ def _select(documents: list[Document], aim: Aim) -> list[Document]:
         return named and matches(labels, each.labels) and matches(annotations, each.annotations)
 
     try:
+        re.compile(aim.kind)
         return [each for each in documents if fits(each)]
     except re.error as error:
         raise RenderError(f"`target` holds a broken regular expression: {error}", "write `.*` for any text") from None
@@ -144,7 +182,7 @@ def _requirements(selector: str) -> list[Map]:
     return requirements
 
 
-def _patched(document: Document, patch: Patch) -> Map:
+def _patched(document: Document, patch: Patch, schemas: Schemas) -> Map:
     body, kind = patch.body, patch.settings.type
     if isinstance(body, list) and kind in (None, "json"):
         result = _json_patch(document, body)
@@ -153,7 +191,7 @@ def _patched(document: Document, patch: Patch) -> Map:
         body = {key: value for key, value in body.items() if key not in ("apiVersion", "kind")}
         if isinstance(metadata := body.get("metadata"), dict):
             body["metadata"] = {key: value for key, value in metadata.items() if key not in ("name", "namespace")}
-        shape = table().kinds.get(f"{document.api_version}/{document.kind}")
+        shape = schemas.shape(document)
         result = json_merge(document.data, body) if kind == "merge" else strategic_merge(document.data, body, shape)
         if body.get("$patch") == "replace":
             identity = {key: document.metadata[key] for key in ("name", "namespace") if key in document.metadata}
@@ -177,7 +215,10 @@ def _as_kustomize_reads(data: Map, operation: Map) -> None:
     if parent == "/metadata/annotations":
         ensure_map(data, "metadata", "annotations")
     if re.fullmatch("-[0-9]+", last):
-        operation["path"] = f"{parent}/{len(resolve_pointer(data, parent)) + int(last) + (operation['op'] == 'add')}"
+        length = len(resolve_pointer(data, parent))
+        if operation["op"] == "add":
+            length += 1  # -1 appends.
+        operation["path"] = f"{parent}/{length + int(last)}"
     elif operation["op"] == "replace" and not re.fullmatch("[0-9]+|-", last):
         operation["op"] = "add"
 

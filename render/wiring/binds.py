@@ -43,7 +43,7 @@ _REMOTE = {
     "service",
 }
 
-_ADDRESS = re.compile(r"(?:\[([^\]]*)\]|([^:/\s]*)):([0-9]{1,5})")
+_ADDRESS = re.compile(r"(?:\[([^\]]*)\]|([^:/\s]*)):([0-9]{1,5})(?:/tcp)?")
 _HOST = re.compile(r"\[?([0-9a-fA-F:]*:[0-9a-fA-F:]*|[^:/\s]*?)\]?")
 
 
@@ -99,13 +99,25 @@ def role_of(key: str) -> Role | None:
     return Role("-".join(purpose), part, metrics, certain)
 
 
-def split_address(text: str) -> tuple[str, int] | None:
-    found = _ADDRESS.fullmatch(text)
-    return (found[1] or found[2] or "", int(found[3])) if found else None
+class Address(NamedTuple):
+    host: str
+    port: int
+
+
+def split_address(text: str) -> Address | None:
+    """`HOST:PORT`, perhaps with `tcp://` before it or `/tcp` after."""
+    found = _ADDRESS.fullmatch(text.removeprefix("tcp://"))
+    return Address(found[1] or found[2] or "", int(found[3])) if found else None
 
 
 def join_address(host: str, port: int | str) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def with_host(address: str, host: str, port: int) -> str:
+    """An address like this one, with another host."""
+    before, after = "tcp://" if address.startswith("tcp://") else "", "/tcp" if address.endswith("/tcp") else ""
+    return before + join_address(host, port) + after
 
 
 def scope_of(host: str | None) -> Scope:
@@ -126,14 +138,15 @@ def recognise(options: list[Option]) -> list[Bind]:
         # A later option overrides an earlier one, but the exporter toolkit's flag may be repeated.
         slot = value if option.key == "web-listen-address" else option.key
         if address := split_address(value):
-            local = scope_of(address[0]) == "any" or (role.certain and not re.search(r"[a-z]", address[0]))
-            if local or (role.certain and (address[0] == "localhost" or "$" in address[0])):
-                binds[slot] = Bind(role, *address, option, option)
+            host, port = address
+            is_own = host == "localhost" or "$" in host or not re.search(r"[a-z]", host)
+            if scope_of(host) == "any" or (role.certain and is_own):
+                binds[slot] = Bind(role, host, port, option, option)
         elif value.isascii() and value.isdigit() and len(value) < 6:
             if role.certain or (option.is_flag and not role.purpose):
                 binds[slot] = Bind(role, None, int(value), None, option)
-        elif role.part == "address" and (host := _HOST.fullmatch(value)) and _is_own_host(host[1], role, option):
-            hosts[role.purpose] = Bind(role, host[1], None, option, None)
+        elif role.part == "address" and (alone := _HOST.fullmatch(value)) and _is_own_host(alone[1], role, option):
+            hosts[role.purpose] = Bind(role, alone[1], None, option, None)
     paired = set()
     for bind in binds.values():
         if bind.host_option is None and (partner := hosts.get(bind.role.purpose)):

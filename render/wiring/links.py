@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from render.fields import FieldPath, Map, mapping, numbered, string
 from render.kube.document import Document
-from render.wiring.pods import Listener, Pod, protocol_of, target_of
+from render.wiring.containers import METRICS_NAME, Listener, port_number, protocol_of
+from render.wiring.pods import Pod, target_of
 
 
 class Service(Struct, eq=False):
@@ -42,6 +43,22 @@ class Route(Struct, eq=False):
     @property
     def port(self) -> int | None:
         return self.pod.resolve(self.target, self.protocol)
+
+    @property
+    def meant_port(self) -> int | None:
+        """A `targetPort` that names no declared port means the Service's own number, unless that has another name."""
+        if self.port:
+            return self.port
+        number = port_number(self.entry.get("port"))
+        return None if any(each.name for each in self.pod.on_port(number)) else number
+
+    @property
+    def is_for_metrics(self) -> bool:
+        """Whether its name says so, or that of a Service which has no other port."""
+        is_alone = len(self.service.ports) == 1 and self.service.document.name.endswith(
+            ("-metrics", "-metrics-service")
+        )
+        return is_alone or METRICS_NAME.search(string(self.entry, "name")) is not None
 
     def leads_to(self, listener: Listener) -> bool:
         return (self.port, self.protocol) == (listener.port, listener.protocol)

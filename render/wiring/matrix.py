@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from render.wiring import Pod, Wiring
 from render.wiring.binds import scope_of
+from render.wiring.containers import Listener, port_number, protocol_of
 from render.wiring.nodes import host_ports, node_groups, runs_on
-from render.wiring.pods import Listener, port_number, protocol_of
 
 
 class Row(Struct, frozen=True, rename="camel"):

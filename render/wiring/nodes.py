@@ -5,16 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from render.fields import Map, mapping, maps, string
+from render.fields import Map, canonical, mapping, maps, string
 from render.kube.selectors import label_text, meets
 from render.wiring.binds import scope_of
-from render.wiring.pods import Listener, Pod, port_number
+from render.wiring.containers import Listener, port_number
+from render.wiring.pods import Pod
 
 _ROLE = "node-role.kubernetes.io/"
 _POOL_LABEL = "machineconfiguration.openshift.io/role"
 # A group's role labels. Those of `master` and `arbiter` are NoSchedule taints too; other pools are workers.
 _TAINTED = {"master": ("master", "control-plane"), "arbiter": ("arbiter",)}
 _AFFINITY = ("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
+
+
+MOST_RIVALS = 50
+"""Bounds the work where hundreds of pods, each on nodes of its own, use one port."""
 
 
 class HostPort(NamedTuple):
@@ -54,6 +59,11 @@ def _terms(pod: Pod) -> list[list[Map]]:
 
 def _pool(pod: Pod) -> str:
     return label_text(pod.document.labels.get(_POOL_LABEL)) if pod.is_static else ""
+
+
+def placement(pod: Pod) -> str:
+    """Text that is equal for pods which can run on the same nodes."""
+    return canonical([_terms(pod), pod.spec.get("tolerations"), _pool(pod)])
 
 
 def node_groups(pods: Iterable[Pod]) -> list[str]:

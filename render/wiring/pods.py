@@ -1,35 +1,27 @@
-"""Pods, whatever kind of workload holds them, and the ports that their containers listen on."""
+"""Pods, whatever kind of workload holds them."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from typing import Any
-
-from msgspec import Struct
+from typing import Any, NamedTuple
 
 from render.errors import Position, RenderError
 from render.fields import FieldPath, Map, mapping, maps, numbered, string
-from render.image import reference
-from render.kube import options
 from render.kube.document import Document
-from render.kube.options import ConfigMaps, Option
+from render.kube.options import ConfigMaps
 from render.kube.placeholders import assume_defaults, is_unknown
-from render.wiring import binds
-from render.wiring.binds import Bind, Scope, scope_of
+from render.wiring.containers import (
+    METRICS_NAME,
+    Container,
+    Knowledge,
+    Listener,
+    listeners_of,
+    protocol_of,
+    read_container,
+)
 
+_RUN_ONCE = ("Job", "CronJob")
 PROBES = ("startupProbe", "livenessProbe", "readinessProbe")
-TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
-METRICS_NAME = re.compile(r"metric|telemetry|monitoring|^prom|diagnostics")
-
-
-def port_number(value: Any) -> int | None:
-    value = value if type(value) is int else assume_defaults(value)
-    return value if type(value) is int else None
-
-
-def protocol_of(entry: Map) -> str:
-    return string(entry, "protocol") or "TCP"
 
 
 def target_of(service_port: Map) -> Any:
@@ -44,101 +36,38 @@ def known_namespace(document: Document) -> str:
     return "" if is_unknown(namespace) else namespace
 
 
-class Container(Struct, eq=False):
-    data: Map
-    path: FieldPath
-    name: str
-    options: list[Option]
-    flags: dict[str, Option]
-    binds: list[Bind]
-    is_proxy: bool
-
-    def flag(self, key: str) -> str:
-        option = self.flags.get(key)
-        return option.value or "" if option else ""
-
-    def values(self, key: str) -> list[str]:
-        """The items of a flag that takes a comma-separated list and may be repeated."""
-        given = (option.value or "" for option in self.options if option.is_flag and option.key == key)
-        return [item for value in given for item in value.split(",") if item]
-
-    @property
-    def upstream(self) -> tuple[str, int] | None:
-        """The host and port on this pod that a proxy forwards to."""
-        found = re.match(r"(https?)://([^/]*)", self.flag("upstream"))
-        if not found:
-            return None
-        address = binds.split_address(found[2]) or binds.split_address(
-            f"{found[2]}:{80 if found[1] == 'http' else 443}"
-        )
-        local = address and (scope_of(address[0]) in ("loopback", "any") or address[0] == options.POD_IP)
-        return address if local else None
-
-    def volume_of(self, path: str) -> str | None:
-        """The name of the volume that provides a file."""
-        path = path.replace("/var/run/", "/run/", 1)
-        for mount in maps(self.data, "volumeMounts"):
-            folder = string(mount, "mountPath").replace("/var/run/", "/run/", 1).rstrip("/")
-            if path == folder or path.startswith(folder + "/"):
-                return string(mount, "name")
-        return None
-
-    @property
-    def has_own_credentials(self) -> bool:
-        """Whether a proxy can ask the API server without the token that Kubernetes mounts."""
-        return bool(self.flag("kubeconfig") or self.volume_of(f"{TOKEN_FOLDER}/token"))
-
-    def exempts(self, path: str) -> bool:
-        """Whether a proxy lets requests for `path` through unchecked."""
-        return any(matches_path(pattern, path) for pattern in self.values("ignore-paths"))
-
-
-def matches_path(pattern: str, path: str) -> bool:
-    """Go's `path.Match`, where no wildcard crosses a slash, on a URL's path."""
-    from fnmatch import fnmatchcase
-
-    patterns = re.sub(r"\\(.)", r"[\1]", pattern.replace("[^", "[!")).split("/")
-    parts = ("/" + path.partition("?")[0].removeprefix("/")).split("/")
-    return len(patterns) == len(parts) and all(map(fnmatchcase, parts, patterns))
-
-
-class Listener(Struct, eq=False):
-    """A port of a container: declared under `ports`, bound by an option, or both."""
+class Handler(NamedTuple):
+    """A probe or lifecycle hook that the kubelet aims at a port."""
 
     container: Container
-    port: int
-    protocol: str
     path: FieldPath
-    declared: Map | None = None
-    bind: Bind | None = None
+    data: Map
+
+    @property
+    def how(self) -> str:
+        """`httpGet`, `tcpSocket` or `grpc`."""
+        return str(self.path[-1])
 
     @property
     def name(self) -> str:
-        return string(self.declared, "name")
+        return str(self.path[-2])
 
     @property
-    def host(self) -> str | None:
-        return self.bind.host if self.bind else None
-
-    @property
-    def scope(self) -> Scope:
-        return scope_of(self.host)
-
-    @property
-    def is_sure(self) -> bool:
-        return bool(self.declared or self.container.is_proxy or (self.bind and self.bind.is_sure))
-
-    @property
-    def is_proxy(self) -> bool:
-        """Whether this is the port on which a proxy asks for credentials over TLS."""
-        return self.container.is_proxy and self.bind is not None and self.bind.option.key == "secure-listen-address"
+    def is_hook(self) -> bool:
+        return self.path[0] == "lifecycle"
 
 
 class Pod:
     """A pod template, a bare pod, or a static pod in a MachineConfig."""
 
     def __init__(
-        self, document: Document, namespace: str, template: Map, path: FieldPath, config_maps: ConfigMaps
+        self,
+        document: Document,
+        namespace: str,
+        template: Map,
+        path: FieldPath,
+        config_maps: ConfigMaps,
+        knowledge: Knowledge,
     ) -> None:
         self.document = document
         self.template = template
@@ -150,7 +79,7 @@ class Pod:
         self.namespace = (string(template, "metadata", "namespace") or "default") if self.is_static else namespace
         self.host_network = assume_defaults(self.spec.get("hostNetwork")) is True
         self.account = string(self.spec, "serviceAccountName") or string(self.spec, "serviceAccount") or "default"
-        self._config_maps = config_maps
+        self._config_maps, self._knowledge = config_maps, knowledge
         self.containers: list[Container] = []
         self.refresh()
 
@@ -158,14 +87,22 @@ class Pod:
         """Read new containers, and those whose options were edited, and find the listeners again."""
         known = {id(each.data): each for each in self.containers if not any(each.data is data for data in edited)}
         self.containers = [
-            known.get(id(data)) or _container(data, ("spec", field, index), self._config_maps)
+            known.get(id(data)) or self.read(data, ("spec", field, index))
             for field in ("containers", "initContainers")
             for index, data in numbered(self.spec, field)
             if field == "containers" or data.get("restartPolicy") == "Always"
         ]
         self.proxies = [container for container in self.containers if container.is_proxy]
         self.apps = [container for container in self.containers if not container.is_proxy]
-        self.listeners = [each for container in self.containers for each in _listeners(container, bool(self.proxies))]
+        self.listeners = [each for container in self.containers for each in listeners_of(container, bool(self.proxies))]
+
+    @property
+    def known_as(self) -> str:
+        """The name by which users can ask for it."""
+        return self.name or string(self.document.metadata, "generateName").rstrip("-")
+
+    def read(self, container: Map, path: FieldPath) -> Container:
+        return read_container(container, path, self._config_maps, self._knowledge)
 
     def resolve(self, port: Any, protocol: str = "TCP") -> int | None:
         """The number of a port that is given by number or by name."""
@@ -189,28 +126,44 @@ class Pod:
         ]
 
     def metrics_ports(self) -> set[int]:
-        """The ports that a name or an option shows to be for metrics, and those of proxies."""
-        return {
-            each.port
-            for each in self.listeners
-            if each.is_proxy
-            or (
-                not each.container.is_proxy
-                and (METRICS_NAME.search(each.name) or (each.bind and each.bind.role.metrics))
-            )
-        }
+        """The ports that a name, an option or a known app shows to be for metrics, and those of proxies."""
+        ports = {each.port for each in self.listeners if each.is_proxy or _is_for_metrics(each)}
+        # A Job or a Helm hook often borrows an app's image for some other command.
+        if self.document.kind not in _RUN_ONCE and "helm.sh/hook" not in self.document.annotations:
+            known = (socket for app in self.apps for socket in app.sockets if socket.is_on and socket.is_certain)
+            ports |= {socket.port for socket in known if socket.port}
+        return ports
+
+    def server_of(self, port: int) -> Container | None:
+        """The app that serves a port, where that can be told."""
+        listeners = [each for each in self.on_port(port) if not each.container.is_proxy]
+        for candidates in (
+            {each.container for each in listeners if each.bind},
+            {app for app in self.apps if app.socket_on(port)},
+            {each.container for each in listeners},
+            set(self.apps),
+        ):
+            if len(candidates) == 1:
+                return candidates.pop()
+        return None
 
     def proxy_on(self, port: int | None) -> Container | None:
         return next((each.container for each in self.on_port(port) if each.is_proxy), None)
 
-    def handlers(self) -> Iterator[tuple[Container, FieldPath, Map]]:
-        """Each probe and lifecycle hook that the kubelet aims at a port."""
+    def proxy_for(self, port: int) -> Container | None:
+        """The proxy that forwards to a port."""
+        return next((proxy for proxy in self.proxies if proxy.upstream and proxy.upstream.port == port), None)
+
+    def is_on_host(self, port: int) -> bool:
+        return self.host_network or any(each.declared and each.declared.get("hostPort") for each in self.on_port(port))
+
+    def handlers(self) -> Iterator[Handler]:
         for container in self.containers:
             hooks = [("lifecycle", hook) for hook in mapping(container.data, "lifecycle")]
             for where in [(probe,) for probe in PROBES if probe in container.data] + hooks:
                 for how in ("httpGet", "tcpSocket", "grpc"):
                     if handler := mapping(container.data, *where, how):
-                        yield container, (*where, how), handler
+                        yield Handler(container, (*where, how), handler)
 
     def position(self, *path: str | int) -> Position:
         return self.document.position(*self.path, *(() if self.is_static else path))
@@ -222,52 +175,8 @@ class Pod:
         return f"static pod {self.namespace}/{self.name}" if self.is_static else str(self.document)
 
 
-def _container(data: Map, path: FieldPath, config_maps: ConfigMaps) -> Container:
-    found = options.read(data, config_maps)
-    flags = {option.key: option for option in found if option.span is not None}
-    image = reference.parse(string(data, "image"))
-    named = "kube-rbac-proxy" in (image.name if image else "") or string(data, "name").startswith("kube-rbac-proxy")
-    is_proxy = ("upstream" in flags and (named or "secure-listen-address" in flags)) or (
-        named and "command" not in data
-    )
-    recognised = _proxy_binds(flags) if is_proxy else binds.recognise(found)
-    return Container(data, path, string(data, "name"), found, flags, recognised, is_proxy)
-
-
-def _proxy_binds(flags: dict[str, Option]) -> list[Bind]:
-    role = binds.Role("proxy", "address", metrics=False, certain=True)
-    found = [
-        Bind(role, *address, option, option)
-        for key in ("secure-listen-address", "insecure-listen-address")
-        if (option := flags.get(key)) and (address := binds.split_address(option.value or ""))
-    ]
-    health = flags.get("proxy-endpoints-port")
-    if found and health and re.fullmatch("[0-9]{1,5}", health.value or ""):
-        found.append(Bind(role, found[0].host, int(health.value or 0), None, health))
-    return found
-
-
-def _listeners(container: Container, has_proxy: bool) -> list[Listener]:
-    listeners = [
-        Listener(container, port, protocol_of(entry), (*container.path, "ports", index), entry)
-        for index, entry in numbered(container.data, "ports")
-        if (port := port_number(entry.get("containerPort")))
-    ]
-    for bind in sorted(container.binds, key=lambda bind: bind.port is None):
-        free = [each for each in listeners if each.protocol == "TCP" and each.bind is None]
-        if bind.port is None:
-            # A host alone is for the port of that name, or for the only port. A proxy may hide another.
-            is_only = len(listeners) == 1 and not bind.role.purpose and not has_proxy
-            free = [each for each in free if is_only or _is_named_for(each, bind)]
-        else:
-            free = [each for each in free if each.port == bind.port]
-        for listener in free:
-            listener.bind = bind
-        if bind.port and not free and not any(each.port == bind.port and each.protocol != "TCP" for each in listeners):
-            listeners.append(Listener(container, bind.port, "TCP", (*container.path, *bind.option.path), None, bind))
-    return listeners
-
-
-def _is_named_for(listener: Listener, bind: Bind) -> bool:
-    purpose = bind.role.purpose.rpartition("-")[2]
-    return bool(purpose) and purpose in listener.name
+def _is_for_metrics(listener: Listener) -> bool:
+    if listener.container.is_proxy or listener.protocol != "TCP":
+        return False
+    is_bound_for_metrics = listener.bind is not None and listener.bind.role.metrics and listener.is_sure
+    return is_bound_for_metrics or METRICS_NAME.search(listener.name) is not None

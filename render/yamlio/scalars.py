@@ -49,6 +49,7 @@ WORDS: dict[str, Any] = {
     **_words(-math.inf, "-.inf"),
     **dict.fromkeys((".nan", ".NaN", ".NAN"), math.nan),
 }
+_MOST_BITS = 1024  # Go reads a long number as a float, and no float is larger.
 NUMBER_STARTS = frozenset("0123456789+-.")
 _INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|(0[0-7]*)|[1-9][0-9]{0,19})")
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
@@ -96,7 +97,11 @@ def as_text(value: Any) -> str:
 def plain(value: Any, depth: int = 0) -> Any:
     """A deep copy made only of the types that JSON has."""
     kind = type(value)
-    if kind is str or kind is int or kind is bool or kind is float or value is None:
+    if kind is str or kind is bool or kind is float or value is None:
+        return value
+    if kind is int:
+        if value.bit_length() > _MOST_BITS:
+            raise RenderError("a number is too large for Kubernetes to read", "write it as a string")
         return value
     if depth > MAX_DEPTH:
         raise too_deep()

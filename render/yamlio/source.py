@@ -45,16 +45,27 @@ class Source:
 
     def position(self, path: FieldPath = ()) -> Position:
         """Where a field is written; for one that is not, its nearest parent."""
-        lines = self._outline[0]
+        lines, _ = self._outline
         while path and path not in lines:
             path = path[:-1]
         return self.at_line(lines.get(path, 0))
 
-    def has(self, path: FieldPath) -> bool:
-        return path in self._outline[0]
+    def repeated_in(self, path: FieldPath) -> dict[str | int, Position]:
+        """The keys that stand twice in the map at `path`, and where each stands again."""
+        return self._repeats.get(path, {})
+
+    @cached_property
+    def _repeats(self) -> dict[FieldPath, dict[str | int, Position]]:
+        found: dict[FieldPath, dict[str | int, Position]] = {}
+        for path, _, again in self.duplicates():
+            found.setdefault(path[:-1], {}).setdefault(path[-1], again)
+        return found
 
     def duplicates(self) -> list[Duplicate]:
-        return self._outline[1] if self.repeats_keys else []
+        if not self.repeats_keys:
+            return []
+        _, duplicates = self._outline
+        return duplicates
 
     @cached_property
     def _outline(self) -> tuple[dict[FieldPath, int], list[Duplicate]]:

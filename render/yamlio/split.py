@@ -14,7 +14,7 @@ from render.yamlio.scalars import plain, too_deep
 from render.yamlio.source import Slots, Source
 
 # YAML forbids these markers at the start of a line inside any scalar, so a match always ends a document.
-_MARKER = re.compile(r"\n(?:---|\.\.\.)(?:[ \t]*(?=\n)|[ \t]+#[^\n]*|[ \t]+)")
+_MARKER = re.compile(r"\n(?:---|\.\.\.)(?:[ \t]*(?=\n)|[ \t]*#[^\n]*|[ \t]+)")
 _CONTENT = re.compile(r"^(?!%)[ \t]*[^ \t\n#]", re.MULTILINE)
 _SPACE = re.compile(r"\s*")
 
@@ -61,11 +61,15 @@ def json_values(source: Source) -> list[tuple[Any, Source]] | None:
     while start < len(text):
         try:
             value, end = decoder.raw_decode(text, start)
+            if "\\u" in text[start:end] and re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)):
+                raise RenderError("a \\u escape is half of a character", "give both halves of the pair, or remove it")
             value = plain(value)
         except ValueError:
             return None  # YAML in flow style, or broken: the YAML reader tells which.
-        except (RecursionError, RenderError):
+        except RecursionError:
             raise too_deep().located(source.at_line(0)) from None
+        except RenderError as error:
+            raise error.located(source.at_line(0)) from None
         line += text.count("\n", counted, start)
         part = Source(text[start:end], source.file, line, source.slots)
         part.repeats_keys = repeats
@@ -82,7 +86,8 @@ def _skip_space(text: str, start: int) -> int:
 def load_all(text: str, file: str, settings: bool = False, slots: Slots | None = None) -> Iterator[tuple[Any, Source]]:
     """Every document of a YAML or JSON file that is not empty."""
     reader = Reader(settings)
-    for _, source in split(text, file, slots)[0]:
+    chunks, _ = split(text, file, slots)
+    for _, source in chunks:
         for data, part in json_values(source) or [(reader.read(source), source)]:
             if data is not None:
                 yield data, part

@@ -20,7 +20,6 @@ import msgspec
 
 from render.fields import Map, mapping, maps, string, strings
 from render.kube.document import Document
-from render.kube.kinds import CLUSTER_CUSTOM_KINDS
 
 Shape = Any
 TABLE = Path(__file__).with_name("kubernetes.json")
@@ -50,6 +49,7 @@ class Schemas:
         for definition in definitions:
             self._by_group.setdefault(definition.name.partition(".")[2], []).append(definition)
         self._custom: dict[tuple[str, str], Shape] = {}
+        self._scopes: dict[tuple[str, str], bool | None] = {}
 
     def definition(self, document: Document) -> Map:
         """The `spec` of the CRD for an object's kind, if the input has it."""
@@ -69,17 +69,25 @@ class Schemas:
     def _custom_shape(self, document: Document) -> Shape | None:
         for version in maps(self.definition(document), "versions"):
             if version.get("name") == document.api_version.rpartition("/")[2]:
-                shape = from_openapi(mapping(version, "schema", "openAPIV3Schema"))
+                shape = from_openapi(mapping(version, "schema", "openAPIV3Schema"), custom=True)
                 return _as_object(shape if isinstance(shape, dict) else {"*": "any"})
         return None
 
-    def is_namespaced(self, document: Document) -> bool:
+    def is_namespaced(self, document: Document) -> bool | None:
+        """None if neither Kubernetes, nor a CRD in the input, nor the table of common kinds says."""
+        key = document.group, document.kind
+        if key not in self._scopes:
+            self._scopes[key] = self._scope(document)
+        return self._scopes[key]
+
+    def _scope(self, document: Document) -> bool | None:
         if scope := self.definition(document).get("scope"):
             return bool(scope != "Cluster")
-        return (
-            f"{document.group}/{document.kind}" not in table().cluster_kinds
-            and document.kind not in CLUSTER_CUSTOM_KINDS
-        )
+        if "." not in document.group or any(key.startswith(f"{document.group}/") for key in table().kinds):
+            return f"{document.group}/{document.kind}" not in table().cluster_kinds
+        from render.kube import scopes
+
+        return scopes.is_namespaced(document.group, document.kind)
 
 
 def _may_define(definition: Document, kind: str) -> bool:
@@ -91,16 +99,18 @@ def _as_object(fields: Map) -> Map:
     return {**fields, "apiVersion": "string", "kind": "string", "metadata": OBJECT_META}
 
 
-def from_openapi(schema: Map) -> Shape:
+def from_openapi(schema: Map, custom: bool = False) -> Shape:
     """An OpenAPI schema, of a CRD or of the API server, as a shape."""
-    if reference := string(schema, "$ref"):
+    if not custom and (reference := string(schema, "$ref")):
         return shape_name(reference.rpartition("/")[2])
     if schema.get("x-kubernetes-int-or-string"):
         return "int-or-string"
     kind, keeps_unknown = schema.get("type"), schema.get("x-kubernetes-preserve-unknown-fields")
     if kind == "array":
-        item = from_openapi(mapping(schema, "items"))
-        if "merge" not in string(schema, "x-kubernetes-patch-strategy"):
+        item = from_openapi(mapping(schema, "items"), custom)
+        # A CRD cannot have a patch strategy. It gives its keys for server-side apply.
+        has_keys = custom and schema.get("x-kubernetes-list-type") in ("map", "set")
+        if not has_keys and "merge" not in string(schema, "x-kubernetes-patch-strategy"):
             return [item]
         return [
             item,
@@ -110,9 +120,9 @@ def from_openapi(schema: Map) -> Shape:
         return kind
     if kind != "object":
         return "any"
-    fields = {name: from_openapi(mapping(schema, "properties", name)) for name in mapping(schema, "properties")}
+    fields = {name: from_openapi(mapping(schema, "properties", name), custom) for name in mapping(schema, "properties")}
     if schema.get("additionalProperties") or keeps_unknown or not fields:
-        fields["*"] = from_openapi(mapping(schema, "additionalProperties"))
+        fields["*"] = from_openapi(mapping(schema, "additionalProperties"), custom)
     return _as_object(fields) if schema.get("x-kubernetes-embedded-resource") else fields
 
 

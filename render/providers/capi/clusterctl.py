@@ -82,8 +82,9 @@ def _overrides(context: Context, key: str, component: Component) -> Iterator[tup
     for name in (
         name for name in context.bundle.images if name.startswith(f"{key}.") and not _NOT_IN_COMPONENTS.search(name)
     ):
+        original = reference.parse(context.bundle.image(name))
         image = reference.parse(context.mirror(context.bundle.image(name)))
-        assert image
+        assert image and original
         # `repository` replaces all before the last slash, and clusterctl refuses a name that is not in full.
         repository, _, base = image.repository.rpartition("/")
         override = {"repository": repository, **({"tag": image.tag} if image.tag else {})}
@@ -91,7 +92,10 @@ def _overrides(context: Context, key: str, component: Component) -> Iterator[tup
         if image.digest and not image.tag and key != "cloudStack":
             cause = f"`{name}` has only a digest, which clusterctl's overrides cannot express"
             raise RenderError(cause, "give it a tag as well", Position(context.bundle.source.file))
-        entry = f"{component.label}/{PROXY_IMAGE if name.endswith('Proxy') and key != 'cloudStack' else base}"
+        in_components = base if key == "cloudStack" else PROXY_IMAGE if name.endswith("Proxy") else original.name
+        if base != in_components:
+            override["name"] = base
+        entry = f"{component.label}/{in_components}"
         if seen.setdefault(entry, override) != override:
             raise RenderError(
                 f"two images of {key} are named {base}, and clusterctl cannot tell them apart",

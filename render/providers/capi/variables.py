@@ -7,7 +7,7 @@ import re
 from render.errors import Position, RenderError
 from render.fields import Map
 from render.kube.placeholders import PLACEHOLDER
-from render.templating.pieces import Output, Piece
+from render.templating.pieces import Literal, Output, Piece, Value
 from render.yamlio.scalars import as_text
 
 _HARMLESS = re.compile(r"(?:[\w./+=-]|:(?!$))*")
@@ -25,11 +25,11 @@ def substitute(text: str, file: str, variables: Map) -> Output:
     def expand(text: str, line: int) -> None:
         end = 0
         for found in PLACEHOLDER.finditer(text):
-            pieces.append((True, text[end : found.start()], file, line))
+            pieces.append(Literal(text[end : found.start()], file, line))
             line += text.count("\n", end, found.start())
             end, (name, default, function) = found.end(), found.groups()
             if name is None:
-                pieces.append((True, "$", file, line))
+                pieces.append(Literal("$", file, line))
                 continue
             if function:
                 fix = "use ${VAR} or ${VAR:=default}"
@@ -41,10 +41,10 @@ def substitute(text: str, file: str, variables: Map) -> Output:
             if value is None or value == "":
                 expand(default or "", line)
             elif _HARMLESS.fullmatch(as_text(value)):
-                pieces.append((True, as_text(value), file, line))
+                pieces.append(Literal(as_text(value), file, line))
             else:
-                pieces.append((False, value, file, line))
-        pieces.append((True, text[end:], file, line))
+                pieces.append(Value(value, file, line))
+        pieces.append(Literal(text[end:], file, line))
 
     expand(text, 1)
     if missing:

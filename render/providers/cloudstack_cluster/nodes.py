@@ -186,10 +186,12 @@ def mirror_endpoints(mirror: Mirror) -> dict[str, str]:
 def _mirror_files(mirror: Mirror) -> list[Map]:
     host = mirror_host(mirror)
     ca_file = f"{_CERTS}/{host}/ca.crt"
-    trust = [f"ca = {_string(ca_file)}"] * bool(mirror.ca_cert_content) + [
-        "skip_verify = true"
-    ] * mirror.insecure_skip_verify
-    files = [file(ca_file, mirror.ca_cert_content)] * bool(mirror.ca_cert_content)
+    trust, files = [], []
+    if mirror.ca_cert_content:
+        trust.append(f"ca = {_string(ca_file)}")
+        files.append(file(ca_file, mirror.ca_cert_content))
+    if mirror.insecure_skip_verify:
+        trust.append("skip_verify = true")
     files.append(
         file(_CONTAINERD_ADDITION, f'[plugins."io.containerd.grpc.v1.cri".registry]\n  config_path = "{_CERTS}"\n')
     )

@@ -1,4 +1,5 @@
 # render golden file: deployment_capc-system_capc-controller-manager.yaml
+# of the target default of pytest
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -48,8 +49,6 @@ spec:
             - ALL
           readOnlyRootFilesystem: true
           runAsNonRoot: true
-          seccompProfile:
-            type: RuntimeDefault
         terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - name: kube-rbac-proxy-tls

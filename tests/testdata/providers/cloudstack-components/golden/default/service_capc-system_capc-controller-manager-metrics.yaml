@@ -1,4 +1,5 @@
 # render golden file: service_capc-system_capc-controller-manager-metrics.yaml
+# of the target default of pytest
 apiVersion: v1
 kind: Service
 metadata:
@@ -13,5 +14,5 @@ spec:
   - name: https
     port: 8443
     protocol: TCP
-    targetPort: https
+    targetPort: 8443
   ipFamilyPolicy: PreferDualStack

@@ -1,4 +1,5 @@
 # render golden file: servicemonitor.monitoring.coreos.com_capc-system_capc-controller-manager-metrics.yaml
+# of the target default of pytest
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
@@ -13,7 +14,11 @@ spec:
   endpoints:
   - port: https
     scheme: https
-    bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+    authorization:
+      type: Bearer
+      credentials:
+        name: capc-controller-manager-scraper
+        key: token
     tlsConfig:
       ca:
         secret:

@@ -1,4 +1,5 @@
 # render golden file: daemonset_mco_machine-config-daemon.yaml
+# of the target default of pytest
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -89,8 +90,6 @@ spec:
             - ALL
           readOnlyRootFilesystem: true
           runAsNonRoot: true
-          seccompProfile:
-            type: RuntimeDefault
         terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - name: kube-rbac-proxy-tls

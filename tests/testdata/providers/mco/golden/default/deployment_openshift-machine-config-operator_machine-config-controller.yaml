@@ -1,4 +1,5 @@
 # render golden file: deployment_openshift-machine-config-operator_machine-config-controller.yaml
+# of the target default of pytest
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -85,8 +86,6 @@ spec:
             - ALL
           readOnlyRootFilesystem: true
           runAsNonRoot: true
-          seccompProfile:
-            type: RuntimeDefault
         terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - name: kube-rbac-proxy-tls

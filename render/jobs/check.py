@@ -1,0 +1,23 @@
+"""Checking manifests as they are."""
+
+from __future__ import annotations
+
+from render import checks
+from render.findings import Finding
+from render.jobs.steps import Criteria
+from render.manifests import inputs
+from render.project.pieces import Composed
+from render.wiring import Wiring
+
+
+def check(manifests: inputs.Manifests, config: Composed) -> list[Finding]:
+    clusters = inputs.by_cluster(manifests)
+    criteria = Criteria.of(config, is_shared=lambda piece: len(clusters) > 1)
+    findings = []
+    for cluster in clusters:
+        documents = inputs.read(cluster)
+        for document in documents:
+            document.read_fully()  # The CRDs too, which a build passes through unread.
+        wiring = Wiring(documents, config.setting("namespace").value or "", apps=criteria.apps)
+        findings += checks.run(wiring, criteria.waivers, criteria.deny)
+    return findings

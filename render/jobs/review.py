@@ -1,0 +1,46 @@
+"""Comparing targets with the same project at another git revision."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from render.compare.review import Review, Side, review
+from render.jobs.build import build
+from render.jobs.runner import Runner
+from render.jobs.test import masks_of
+from render.manifests.result import Result
+from render.project import values
+from render.project.file import Overrides, Project, Target
+from render.system import parallel
+from render.system.files import PathLike
+from render.system.git import checkout
+
+
+def against(runner: Runner, project: Project, wanted: list[str], overrides: Overrides, revision: str) -> list[Review]:
+    with checkout(project.path.parent, revision) as then:
+        old_path = then(project.path)
+        base = Project(old_path) if old_path.is_file() else None
+        old = {each.name: each for each in base.select([], _as_committed(overrides, then))} if base else {}
+        new = {each.name: each for each in project.select([], overrides)}
+        project.select([name for name in wanted if name not in old], overrides)  # Refuses an unknown name.
+
+        def side(target: Target | None) -> Side:
+            if target is None:
+                return Side(Result([], []))
+            return Side(build(target, runner.downloader).result, target.settings.values_of("apps"))
+
+        def job(name: str) -> Review:
+            return review(name, side(old.get(name)), side(new.get(name)), masks_of(new[name]) if name in new else [])
+
+        return list(parallel.run(job, wanted or list({**new, **old}), runner.workers))
+
+
+def _as_committed(overrides: Overrides, then: Callable[[Path], Path]) -> Overrides:
+    """The files that the caller names are read as they were, too, where git has them."""
+
+    def old(path: PathLike) -> Path:
+        return then(Path(path)) if then(Path(path)).is_file() else Path(path)
+
+    layers = [values.from_file(old(layer.source.file)) if layer.source else layer for layer in overrides.layers]
+    return overrides._replace(bundle=overrides.bundle and old(overrides.bundle), layers=layers)

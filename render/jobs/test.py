@@ -1,0 +1,71 @@
+"""Holding targets to their golden files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+
+from render.compare import extra, masks
+from render.compare.golden import Golden, Outcome
+from render.findings import errors
+from render.jobs.runner import Runner
+from render.manifests.owner import Owner
+from render.manifests.result import Result
+from render.project.file import Project, Target
+from render.system import folders
+from render.system.folders import Staged
+
+Judged = tuple[Outcome, Staged | None]
+
+
+def test(runner: Runner, project: Project, targets: list[Target], update: bool) -> list[Outcome]:
+    root = project.golden_root
+
+    def job(target: Target, result: Result) -> Judged:
+        if failures := errors(result.findings):
+            return Outcome(target.name, "failed", "\n".join(map(str, failures))), None
+        owner = Owner.of(root, project.path, target.name)
+        golden = Golden(root / target.name, result.documents, masks_of(target), owner, extra.files_of(result))
+        for other in golden.owners():
+            other.refuse_takeover(owner, root, "give each project a `golden` folder of its own")
+        return _judge(golden, update)
+
+    nothing: list[Staged | None] = []
+    with folders.transaction(root) if update else nullcontext(nothing) as staged:
+        done = runner.each(job, targets)
+        if len(targets) == len(project.names) and root.is_dir():
+            done += (_judge(golden, update) for golden in _dropped(root, project))
+        staged += (each for _, each in done)
+    return [outcome for outcome, _ in done]
+
+
+def masks_of(target: Target) -> list[masks.Mask]:
+    found = []
+    for item in target.settings.entries("mask"):
+        with item.blaming():
+            found += masks.parse([item.value])
+    return found
+
+
+def _judge(golden: Golden, update: bool) -> Judged:
+    name, problems, overdue = golden.folder.name, golden.problems(), golden.overdue()
+    if not update and problems:
+        return Outcome(name, "failed", "\n".join(problems + golden.strangers())), None
+    if not update or not (problems or overdue):
+        return Outcome(name, "passed", "\n".join(f"{line}; run `render test --update`" for line in overdue)), None
+    staged, strangers = golden.stage(), golden.strangers()
+    if strangers or staged is None:
+        return Outcome(name, "failed", "\n".join(strangers or problems)), staged
+    return Outcome(name, "updated", "\n".join(problems + overdue)), staged
+
+
+def _dropped(root: Path, project: Project) -> Iterator[Golden]:
+    """The folders whose files say that this project wrote them there, for a target that it no longer has."""
+    names = set(project.names)
+    for folder in sorted(root.iterdir()):
+        if folder.name not in names and not folder.name.startswith(".") and not folder.is_symlink():
+            owner = Owner.of(root, project.path, folder.name)
+            golden = Golden(folder, [], [], owner)
+            if golden.owners() == {owner}:
+                yield golden

@@ -1,0 +1,46 @@
+"""Writing targets into an output folder: all of them, or none."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from render.findings import Finding, FindingsError, errors
+from render.jobs.runner import Runner
+from render.manifests import output
+from render.manifests.owner import Owner
+from render.manifests.result import Result
+from render.project.file import Target
+from render.system import folders
+from render.system.folders import Staged
+
+
+class Written(NamedTuple):
+    target: str
+    objects: int
+    findings: list[Finding]
+    notes: list[str]
+
+
+def write(runner: Runner, targets: list[Target], root: Path) -> list[Written]:
+    owners = {target.name: Owner.of(root, target.project_file, target.name) for target in targets}
+
+    def job(target: Target, result: Result) -> tuple[Written, Staged | None]:
+        staged = None if errors(result.findings) else output.stage(root, owners[target.name], result)
+        return Written(target.name, len(result.documents), result.findings, result.notes), staged
+
+    with folders.transaction(root) as staged:
+        done = runner.each(job, targets)
+        written = [each for each, _ in done]
+        findings = list(dict.fromkeys(finding for each in written for finding in each.findings))
+        if errors(findings):
+            raise FindingsError(findings)
+        staged += (each for _, each in done)
+        if (project := targets[0].project) and len(targets) == len(project.names):
+            dropped, in_doubt = output.dropped(root, owners.values())
+            staged += (output.stage_removal(root, owner) for owner in dropped)
+            written[0].notes.extend(
+                f"{root / name} does not say which project wrote it; delete it if its target is gone"
+                for name in in_doubt
+            )
+    return written

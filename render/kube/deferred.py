@@ -1,0 +1,61 @@
+"""Reading only the header of a CRD. CRDs are most of a release's bytes, and few steps look inside them.
+
+The rest is only parsed, which proves its syntax. Any sign of something that a full reading could refuse sends the
+document the slow way, so the short cut never accepts more.
+"""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+
+from render.errors import RenderError
+from render.kube.document import Document
+from render.limits import MAX_DEPTH
+from render.yamlio.reader import Reader, check_syntax
+from render.yamlio.source import Source
+
+_FIELD_END = re.compile(r"\n[^ \n#]")
+_MOST_BRACKETS = 5000
+# Each starts with a character that is rare in a CRD, which makes the search quick.
+_NEEDS_READING = {
+    "&": re.compile(r"&(?<=[-:\[,] &)"),  # An anchor.
+    "*": re.compile(r"\*(?<=[-:,] \*)[\w-]+ *[\n,\]}]"),  # An alias.
+    "!": re.compile(r"!![a-z]"),  # A tag.
+    "<": re.compile(r"<<:"),  # A merge.
+    "~": re.compile(r"~:"),  # A null key.
+    "{": re.compile(
+        r"\{(?<=[-:, \[][ \[]\{) *[{\[]|\{(?<=\n\{)"
+    ),  # A map as a key, which is how `{{ .Values.x }}` reads.
+}
+_NESTED_DASHES = re.compile(r"-(?: -){8}")
+
+
+def read_header(source: Source) -> Document | None:
+    """A CRD with only its `apiVersion`, `kind` and `metadata` read. None if it must be read in full."""
+    if "kind: CustomResourceDefinition\n" not in source.text:
+        return None
+    text, header = "\n" + source.text, ""
+    if _needs_reading(text):
+        return None
+    for key in ("\napiVersion:", "\nkind:", "\nmetadata:"):
+        if (start := text.rfind(key)) < 0:
+            return None
+        end = _FIELD_END.search(text, start + 1)
+        header += text[start : end.start() if end else None]
+    with suppress(RenderError):  # A header that does not stand alone, or broken YAML: the full reading says which.
+        check_syntax(source)
+        document = Document(Reader().read(Source(header + "\n", source.file)), source, verbatim=True)
+        document.deferred = True
+        if document.kind == "CustomResourceDefinition" and document.api_version:
+            return document
+    return None
+
+
+def _needs_reading(text: str) -> bool:
+    if text.count("\nkind:") > 1:
+        return True
+    may_be_too_deep = text.count("[") + text.count("{") > _MOST_BRACKETS or " " * MAX_DEPTH in text
+    if may_be_too_deep or _NESTED_DASHES.search(text):
+        return True
+    return any(sign in text and pattern.search(text) for sign, pattern in _NEEDS_READING.items())

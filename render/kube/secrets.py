@@ -1,0 +1,197 @@
+"""Finding secrets, wherever they stand, and putting something else in their place.
+
+Golden files, diffs and the permissions of output files all ask this one module.
+"""
+
+from __future__ import annotations
+
+import binascii
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from render.errors import RenderError
+from render.fields import Map, clone, everything, fingerprint, mapping, string
+from render.kube import ignition, names
+from render.kube.document import Document
+from render.yamlio.split import load_all
+from render.yamlio.writer import dump
+
+MASKED = "<masked>"
+
+StandIn = Callable[[Any, str], Any]
+"""Given a secret value and text that is safe to show for it, what to put in its place."""
+
+_PUBLIC_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable")
+_ALWAYS_SECRET_FIELDS = ("stringData", "passwordHash")
+_SECRET_ANNOTATION = re.compile(r"(?i)(token|passw(or)?d|api-?key|secret[.-]value)$")
+_ANNOTATION_OF_A_SECRET = re.compile(r"(?i)token|passw|secret|credential|key$|last-applied-configuration$|^original$")
+# Files on a node, in Ignition or cloud-init: pull secrets, kubeconfigs and keys.
+_SECRET_FILE = re.compile(
+    r"(kubelet|docker)/config\.json$|auth\.json$|secret|kubeconfig$|credentials$|[.-]key(\.pem)?$|_key$|/id_\w+$|token$"
+)
+
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\Z)", re.DOTALL)
+_CREDENTIALS = re.compile(r"""\\?"auths\\?"\s*:\s*\{\s*\\?"|client-key-data\b""")
+_SECRET_KIND = re.compile(r"""kind\\*["']?\s*:\s*\\*["']?Secret(?:List)?\b""")
+_SECRET_VALUES = re.compile(r"""(?i)\b(?:string)?data\\*["']?\s*:""")
+_BASE64 = re.compile(r"[A-Za-z0-9+/\n]{32,}={0,2}\n?")
+_SIGNS = (b"secret", b"stringdata", b"private", b"auths", b"key-data", b"content", b"passw")
+_SIGNS_IN_ANNOTATIONS = (b"token", b"apikey", b"api-key")
+_LONG_WORD = re.compile(rb"[a-z0-9+/]{32}")
+_MOST_LAYERS = 4
+
+
+def holds_secrets(document: Document) -> bool:
+    return hidden(document) is not document or is_quoted_in_comments(document)
+
+
+def hidden(document: Document, stand_in: StandIn = lambda value, safe: safe) -> Document:
+    """A copy with stand-ins for its secrets, and no comments. The document itself if it has no secret."""
+    if document.deferred or not _needs_a_closer_look(fingerprint(document.data).lower()):
+        return document
+    data = clone(document.data)
+    if not _Hider(stand_in).hide(data):
+        return document
+    return document.derive(data)
+
+
+def _needs_a_closer_look(text: bytes) -> bool:
+    signs = _SIGNS + _SIGNS_IN_ANNOTATIONS if b"annotations" in text else _SIGNS
+    return any(sign in text for sign in signs) or _LONG_WORD.search(text) is not None
+
+
+def is_quoted_in_comments(document: Document) -> bool:
+    """Whether the object's comments hold a secret, as when a Secret has been commented out."""
+    if document.path or document.deferred or "#" not in document.source.text:
+        return False
+    comments = _comments(document.source.text)
+    return bool(_has_secret_object(comments) or _PRIVATE_KEY.search(comments) or _CREDENTIALS.search(comments))
+
+
+def _comments(text: str) -> str:
+    return "\n".join(re.findall(r"(?m)^ *#.*", text))
+
+
+def hidden_text(text: str, layer: int = 0) -> str:
+    """Text without the secrets in it. As much as can be is kept, so that other changes still show."""
+    if len(text) < len("data:,x") or layer > _MOST_LAYERS:
+        return text
+    if (decoded := _decoded(text)) is not None:
+        return text if hidden_text(decoded, layer + 1) == decoded else MASKED
+    if _has_secret_object(text):
+        text = _hidden_manifests(text, layer)
+    if _CREDENTIALS.search(text):
+        return MASKED
+    return _PRIVATE_KEY.sub(MASKED, text)
+
+
+def mistyped_keys(document: Document) -> set[str]:
+    """The keys of a Secret that may be a value, or a part of one."""
+    if document.kind != "Secret":
+        return set()
+    holders = [document.data, *(value for value in document.data.values() if isinstance(value, dict))]
+    return {key for holder in holders for key, value in holder.items() if _is_mistyped(key, value)}
+
+
+def _is_mistyped(key: str, value: Any) -> bool:
+    """`{password:hunter2}` and the end of `{password: a,b}` are keys with no value."""
+    return value is None or not names.is_valid(key, names.DATA_KEY)
+
+
+def _has_secret_object(text: str) -> bool:
+    return "Secret" in text and bool(_SECRET_KIND.search(text) and _SECRET_VALUES.search(text))
+
+
+def _decoded(text: str) -> str | None:
+    if text.startswith("data:") and (decoded := ignition.decode(text)) is not None:
+        return decoded
+    if _BASE64.fullmatch(text):
+        with suppress(ValueError):
+            return ignition.as_text(binascii.a2b_base64(text))
+    return None
+
+
+def _hidden_manifests(text: str, layer: int) -> str:
+    try:
+        found = list(load_all(text, ""))
+    except RenderError:  # A template or a script: there is no telling where the secret ends.
+        return MASKED
+    documents = [data for data, _ in found]
+    if any(source.repeats_keys or not isinstance(data, dict | list) for data, source in found):
+        return MASKED
+    has_secrets = _Hider(lambda value, safe: safe, layer + 1).hide(documents)
+    if has_secrets or _has_secret_object(_comments(text)):
+        return "---\n".join(map(dump, documents))
+    return text
+
+
+class _Hider:
+    """Edits data in place."""
+
+    def __init__(self, stand_in: StandIn, layer: int = 0) -> None:
+        self._stand_in = stand_in
+        self._layer = layer
+        self._done: set[tuple[int, Any]] = set()
+
+    def hide(self, data: Any) -> bool:
+        """Whether there was anything to hide."""
+        for holder, key in everything([data]):
+            value = holder[key]
+            if (id(holder), key) in self._done:
+                continue
+            if isinstance(value, dict):
+                self._map(value)
+            elif isinstance(value, str) and (safe := hidden_text(value, self._layer)) != value:
+                self._put(holder, key, safe)
+        return bool(self._done)
+
+    def _put(self, holder: Any, key: Any, safe: str = MASKED) -> None:
+        if (id(holder), key) not in self._done:
+            self._done.add((id(holder), key))
+            holder[key] = self._stand_in(holder[key], safe)
+
+    def _map(self, node: Map) -> None:
+        is_secret = _is_secret(node)
+        if is_secret:
+            self._hide_mistyped_keys(node, except_empty=True)
+        for field in list(node):
+            if field in _ALWAYS_SECRET_FIELDS or (is_secret and field not in _PUBLIC_FIELDS):
+                self._values(node, field)
+        if node.get("kind") == "SecretList":
+            for item in node["items"] if isinstance(node.get("items"), list) else ():
+                if isinstance(item, dict):
+                    self._values(item, "data")
+        annotations = mapping(node, "metadata", "annotations")
+        for key, value in annotations.items():
+            pattern = _ANNOTATION_OF_A_SECRET if is_secret else _SECRET_ANNOTATION
+            if pattern.search(key.rpartition("/")[2]) and value not in ("true", "false", "", None):
+                self._put(annotations, key)
+        if _SECRET_FILE.search(string(node, "path")):
+            self._values(node, "content")
+            for field in ("source", "inline"):
+                self._values(mapping(node, "contents"), field)
+
+    def _values(self, holder: Map, field: str) -> None:
+        """Hide a field. A map keeps its keys."""
+        value = holder.get(field)
+        if isinstance(value, dict):
+            self._hide_mistyped_keys(value, except_empty=False)
+            for key in value:
+                self._put(value, key)
+        elif value is not None:
+            self._put(holder, field)
+
+    def _hide_mistyped_keys(self, node: Map, except_empty: bool) -> None:
+        keys = [key for key, value in node.items() if _is_mistyped(key, "" if except_empty else value)]
+        if keys:
+            node[MASKED] = {key: node.pop(key) for key in keys}
+            self._put(node, MASKED)
+
+
+def _is_secret(node: Map) -> bool:
+    """A Secret, and not a reference to one."""
+    if str(node.get("kind")).lower() != "secret":
+        return False
+    return "metadata" in node or any(key.lower() in ("data", "stringdata") for key in node)

@@ -1,0 +1,82 @@
+"""The keys of render.yaml, and of the settings that `inject`, `check` and `audit` take from a file."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import field
+
+from render.errors import RenderError
+from render.protect.settings import Protect
+from render.settings import Settings
+from render.transform.patches import PatchSettings
+from render.wiring.apps import App
+
+
+class SourceSettings(Settings):
+    """One of `path`, `url`, `helm` and `kustomize`, with its settings."""
+
+    path: str = ""
+    url: str = ""
+    sha256: str = ""
+    kustomize: str = ""
+    helm: str = ""
+    release: str = ""
+    repo: str = ""
+    version: str = ""
+    values: dict[str, Any] | None = None
+    """The chart's values. Without this key, it gets the target's."""
+    values_files: list[str] = field(default_factory=list)
+    api_versions: list[str] = field(default_factory=list)
+    kube_version: str = ""
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, (self.path, self.url, self.kustomize, self.helm))) != 1:
+            raise RenderError("a source needs one of `path`, `url`, `helm` and `kustomize`", "give exactly one")
+        if bool(self.url) != bool(self.sha256):
+            raise RenderError("`url` and `sha256` go together", "give both, so that the build cannot change unseen")
+        for_helm = (
+            self.release,
+            self.repo,
+            self.version,
+            self.values,
+            self.values_files,
+            self.api_versions,
+            self.kube_version,
+        )
+        if any(for_helm) and not self.helm:
+            raise RenderError("this source has settings for a chart, but no `helm`", "name the chart under `helm`")
+
+
+class StepSettings(Settings):
+    """What a target and `inject` have in common."""
+
+    bundle: str | None = None
+    namespace: str = ""
+    images: dict[str, str] = field(default_factory=dict)
+    protect: list[str | Protect] = field(default_factory=list)
+    network_policy: bool = False
+    """The default for every `protect` entry."""
+    apps: list[App] = field(default_factory=list)
+    mirrors: dict[str, str] = field(default_factory=dict)
+    waive: list[str] = field(default_factory=list)
+    deny: list[str] = field(default_factory=list)
+
+
+class TargetSettings(StepSettings):
+    """What one target is made from. At the top of the file, each key is the default for every target."""
+
+    provider: str | None = None
+    sources: list[str | SourceSettings] = field(default_factory=list)
+    values: dict[str, Any] = field(default_factory=dict)
+    patches: list[str | PatchSettings] = field(default_factory=list)
+    cluster_scoped: list[str] = field(default_factory=list)
+    """Custom kinds that `namespace` must leave alone, where their CRDs are not among the sources."""
+    mask: list[str] = field(default_factory=list)
+
+
+class ProjectSettings(TargetSettings):
+    """A manifest-render project."""
+
+    targets: dict[str, TargetSettings | None] = field(default_factory=dict)
+    golden: str = "golden"

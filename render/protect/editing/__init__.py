@@ -1,0 +1,38 @@
+"""Editing: carrying out plans. Nothing here refuses."""
+
+from __future__ import annotations
+
+from render.protect.editing import app, closing_policies, monitors, policies, rbac, services, sidecar, tls
+from render.protect.editing.editor import Editor
+from render.protect.plan import Plan
+from render.protect.planning.scrapers import scrapes_of
+from render.wiring import Wiring
+
+
+def carry_out(wiring: Wiring, plans: list[Plan]) -> Editor:
+    editor = Editor(wiring, plans)
+    scrapes = {plan: scrapes_of(wiring, plan.port, plan.sidecar.port) for plan in plans}
+    proxies = {}
+    for plan in plans:
+        declared = app.close(editor, plan)
+        proxies[plan] = sidecar.place(editor, plan, declared)
+        app.redirect_probes(editor, plan, proxies[plan])
+    for pod, planned in editor.plans_of.items():
+        pod.refresh(
+            *(plan.port.app.data for plan in planned if plan.port.app), *(proxies[plan].data for plan in planned)
+        )
+
+    # Only now, since one Service, monitor or policy may stand for several of the workloads.
+    certificates = tls.Certificates(editor)
+    scrapers = monitors.Scrapers(editor)
+    for plan, proxy in proxies.items():
+        service = services.lead_to_proxy(editor, plan)
+        trust = certificates.provide(plan, proxy, service)
+        rbac.configure_authorization(editor, plan, proxy)
+        rbac.grant_reviews(editor, plan)
+        scrapers.follow(plan, scrapes[plan], service, trust)
+        policies.follow(editor, plan)
+    for pod, planned in editor.plans_of.items():
+        if closed := [plan for plan in planned if plan.closing.way == "policy"]:
+            closing_policies.close(editor, pod, closed)
+    return editor

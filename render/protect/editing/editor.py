@@ -1,0 +1,81 @@
+"""What all the edits of one run share: the log of changes, and adding objects under free names."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Any
+
+from render.fields import Map, clone, ensure_map, mapping
+from render.kube import names
+from render.kube.document import Document
+from render.protect.plan import OWN_LABEL, Plan
+from render.wiring import Pod, Wiring
+
+
+class Editor:
+    def __init__(self, wiring: Wiring, plans: list[Plan]) -> None:
+        self.wiring = wiring
+        self.plans_of: dict[Pod, list[Plan]] = defaultdict(list)
+        for plan in plans:
+            self.plans_of[plan.port.pod].append(plan)
+        self.added: list[Document] = []
+        self.changes: list[str] = []
+        self.notes: list[str] = []
+        self._shared_moves: dict[Document, set[tuple[frozenset[int], int]]] = {}
+
+    def log(self, document: Document, what: str) -> None:
+        self.changes.append(f"{document}: {what}")
+
+    def note(self, pod: Pod, text: str) -> None:
+        """Tell the user of something that the files cannot settle."""
+        self.notes.append(f"{pod}: {text}")
+
+    def create(self, pod: Pod, api_version: str, kind: str, name: str, body: Map, **metadata: Any) -> Document:
+        """Add an object for a workload's sake, in its namespace unless `metadata` names another."""
+        metadata = {"name": name, "namespace": pod.document.namespace, **metadata}
+        if not metadata["namespace"]:
+            del metadata["namespace"]
+        document = pod.document.derive({"apiVersion": api_version, "kind": kind, "metadata": metadata, **body})
+        self.wiring.add(document)
+        self.added.append(document)
+        self.log(document, "added")
+        return document
+
+    def free_name(self, pod: Pod, kind: str, suffix: str) -> str:
+        return names.free(base_name(pod), suffix, lambda name: self.wiring.find(kind, name, pod.namespace))
+
+    def moves_shared_under(self, policy: Document) -> set[tuple[frozenset[int], int]]:
+        """The moves, from plain ports to a proxy's, that every pod which a policy selects is making."""
+        if policy not in self._shared_moves:
+            pods = self.wiring.policed_by(policy)
+            moves = [{(each.port.plain, each.sidecar.port) for each in self.plans_of.get(pod, ())} for pod in pods]
+            self._shared_moves[policy] = set.intersection(*moves) if moves else set()
+        return self._shared_moves[policy]
+
+    def own_labels(self, pod: Pod) -> Map:
+        """Labels that select this workload's pods and no others. One is added if there are none such."""
+        if OWN_LABEL not in pod.labels:
+            for labels in (mapping(pod.document.data, "spec", "selector", "matchLabels"), pod.labels):
+                if labels and self.wiring.pod_index.select({"matchLabels": labels}, pod.namespace) == [pod]:
+                    return dict(clone(labels))
+        return {OWN_LABEL: self.own_label(pod)}
+
+    def own_label(self, pod: Pod) -> str:
+        """The value of a label that only this workload's pods have."""
+        index = self.wiring.pod_index
+
+        def holders(value: object) -> list[Pod]:
+            return index.select({"matchLabels": {OWN_LABEL: value}}, pod.namespace)
+
+        if OWN_LABEL not in pod.labels or holders(pod.labels[OWN_LABEL]) != [pod]:
+            value = names.free(base_name(pod), pod.document.kind.lower()[:20], holders)
+            self.log(pod.document, f"labelled its pods {OWN_LABEL}={value}, to single them out")
+            pod.labels = ensure_map(pod.template, "metadata", "labels")
+            pod.labels[OWN_LABEL] = value
+            index.add_label(pod, OWN_LABEL, value)
+        return str(pod.labels[OWN_LABEL])
+
+
+def base_name(pod: Pod) -> str:
+    base = names.slug(pod.known_as)
+    return base if base[:1].isalpha() else f"app-{base}".rstrip("-")

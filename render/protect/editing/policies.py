@@ -1,0 +1,90 @@
+"""NetworkPolicies follow the port, and admit no peer that they did not admit before."""
+
+from __future__ import annotations
+
+from render.fields import Map, clone, mapping, maps, same
+from render.kube.document import Document
+from render.kube.selectors import matches
+from render.protect.editing.editor import Editor
+from render.protect.plan import Plan
+from render.wiring.containers import port_number
+from render.wiring.policies import NAMESPACE_LABEL, entry_covers, ingress_rules, rule_covers
+
+
+def follow(editor: Editor, plan: Plan) -> None:
+    pod = plan.port.pod
+    for_this_pod: list[Map] = []
+    for policy, rule, peer in plan.policy_rules:
+        if peer is not None:
+            _follow_egress(editor, plan, policy, rule, peer)
+        elif _all_move_alike(editor, plan, policy):
+            _follow_ingress(editor, plan, policy, rule)
+        elif not _is_admitted(editor, plan, rule):
+            peers = {"from": clone(rule["from"])} if rule.get("from") else {}
+            for_this_pod.append({**peers, "ports": [_proxy_port(plan)]})
+    if for_this_pod:  # Adding the port to a policy that covers other pods would open it on those too.
+        spec = {
+            "podSelector": {"matchLabels": editor.own_labels(pod)},
+            "policyTypes": ["Ingress"],
+            "ingress": for_this_pod,
+        }
+        name = editor.free_name(pod, "NetworkPolicy", "metrics")
+        editor.create(pod, "networking.k8s.io/v1", "NetworkPolicy", name, {"spec": spec})
+
+
+def _proxy_port(plan: Plan) -> Map:
+    return {"port": plan.sidecar.port, "protocol": "TCP"}
+
+
+def _all_move_alike(editor: Editor, plan: Plan, policy: Document) -> bool:
+    """Whether every pod that the policy selects makes this same move."""
+    if not any(mapping(policy.data, "spec", "podSelector").values()):
+        return False  # It selects the whole namespace, which may hold more than the input.
+    return (plan.port.plain, plan.sidecar.port) in editor.moves_shared_under(policy)
+
+
+def _is_admitted(editor: Editor, plan: Plan, rule: Map) -> bool:
+    pod = plan.port.pod
+    for _, other in ingress_rules(editor.wiring.policies_on(pod)):
+        has_these_peers = not other.get("from") or same(other["from"], rule.get("from"))
+        if has_these_peers and rule_covers(other, pod, plan.sidecar.port):
+            return True
+    return False
+
+
+def _follow_ingress(editor: Editor, plan: Plan, policy: Document, rule: Map) -> None:
+    pod, number = plan.port.pod, plan.sidecar.port
+
+    def is_stale(entry: Map) -> bool:
+        if "endPort" in entry or entry.get("protocol") not in (None, "TCP") or entry_covers(entry, pod, number):
+            return False
+        return port_number(entry.get("port")) in plan.port.plain
+
+    stale = list(filter(is_stale, maps(rule, "ports")))
+    is_covered = rule_covers(rule, pod, number)
+    if is_covered and not stale:
+        return
+    editor.log(policy, f"admits the same peers to port {number} in place of the plain port")
+    if not is_covered and stale:
+        stale.pop(0)["port"] = number
+    elif not is_covered:
+        rule["ports"].append(_proxy_port(plan))
+    rule["ports"] = [entry for entry in rule["ports"] if not any(entry is each for each in stale)]
+
+
+def _follow_egress(editor: Editor, plan: Plan, policy: Document, rule: Map, peer: Map) -> None:
+    pod, rules = plan.port.pod, policy.data["spec"]["egress"]
+    if rule_covers(rule, pod, plan.sidecar.port):
+        return
+    place: Map = {}
+    if peer.get("namespaceSelector") is not None:
+        place = {"namespaceSelector": {"matchLabels": {NAMESPACE_LABEL: plan.namespace}}}
+    for other in (each for each in maps(rules) if each.get("ports") == [_proxy_port(plan)]):
+        for to in maps(other, "to"):
+            selector = mapping(to, "podSelector")
+            if to == {"podSelector": selector, **place} and matches(selector, pod.labels):
+                return
+    editor.log(policy, f"may also reach port {plan.sidecar.port} of {pod}")
+    rules.append(
+        {"to": [{"podSelector": {"matchLabels": editor.own_labels(pod)}, **place}], "ports": [_proxy_port(plan)]}
+    )

@@ -1,0 +1,143 @@
+"""What is asked, and the verdict on each port. Planning makes these, and editing only reads them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct, field
+
+from render.errors import Position, RenderError
+from render.fields import Map
+from render.image.bundle import Bundle
+from render.kube.document import Document
+from render.kube.options import Setting
+from render.protect.settings import Protect
+from render.wiring import Pod
+from render.wiring.binds import Address
+from render.wiring.callers import Callers
+from render.wiring.containers import Container
+from render.wiring.pods import Handler
+
+OWN_LABEL = "manifest-render/workload"
+
+
+class Entry(NamedTuple):
+    settings: Protect
+    where: Callable[[], Position | None] = lambda: None
+    is_default: bool = False
+    """A provider's entry, which yields to the user's for the same port."""
+    is_optional: bool = False
+    """It is no error if the workload is not there."""
+
+
+class Request(NamedTuple):
+    entries: list[Entry]
+    bundle: Callable[[], Bundle]
+    is_exempt: Callable[[Pod, int], bool] = lambda pod, port: False
+    """Whether `*` is to pass over a port."""
+
+
+class Port(Struct, frozen=True, eq=False):
+    """One port that is to be protected, as it is before any edit."""
+
+    settings: Protect
+    is_named: bool
+    """An entry names its workload, rather than `*`."""
+    pod: Pod
+    number: int
+    plain: frozenset[int]
+    """The numbers on which the app can be reached: `number`, and any that `bindArg` moves it away from."""
+    app: Container | None
+    adopted: Container | None
+    """The proxy that already stands in front of it."""
+    callers: Callers
+    path: str
+    """Where it serves its metrics."""
+
+    def __str__(self) -> str:
+        return f"{self.pod.document.kind}/{self.pod.known_as}:{self.number}"
+
+    @property
+    def forwards_tls(self) -> bool:
+        return self.adopted is not None and self.adopted.flag("upstream").startswith("https")
+
+
+class ProbeChange(NamedTuple):
+    handler: Handler
+    fields: Map
+    open_path: str = ""
+    """If it is to go through the proxy, the path that the proxy must let pass. A TCP probe then becomes an HTTP one."""
+
+
+class Closing(Struct, frozen=True):
+    """How callers are kept from going around the proxy."""
+
+    way: Literal["loopback", "policy", "kept"]
+    upstream: Address
+    settings: tuple[Setting, ...] = ()
+    cmd: tuple[str, ...] = ()
+    """The image's CMD, which must be spelt out before a flag can follow it."""
+    probes: tuple[ProbeChange, ...] = ()
+    notes: tuple[str, ...] = ()
+    obstacle: str = ""
+    """Why it does not move to loopback."""
+
+
+class Sidecar(Struct, frozen=True):
+    name: str
+    image: str
+    port: int
+    port_name: str
+    resources: Map
+
+
+class PolicyRule(NamedTuple):
+    """A rule of a NetworkPolicy that lets traffic reach the plain port."""
+
+    policy: Document
+    rule: Map
+    peer: Map | None = None
+    """For an egress rule, the entry of `to` that holds the pod. None for an ingress rule."""
+
+
+class Relabeling(NamedTuple):
+    """A monitor's `keep` rule, and what it must match besides to keep the proxy."""
+
+    rule: Map
+    also: str
+
+
+class Plan(Struct, frozen=True, eq=False):
+    """The verdict on a port that can be closed."""
+
+    port: Port
+    namespace: str
+    """Where the pod will run, for the places that must spell it out."""
+    closing: Closing
+    sidecar: Sidecar
+    target: int | str
+    """What its Services are to target."""
+    policy_rules: tuple[PolicyRule, ...]
+    relabelings: tuple[Relabeling, ...]
+    access: Map | None
+    """The RBAC rule that lets a caller through the proxy. None if the files do not show it."""
+
+
+class Refusal(Struct, frozen=True):
+    """The verdict on a port that cannot be closed as it is asked."""
+
+    error: RenderError
+    entry: Protect
+    pod: Pod | None = None
+    port: int | None = None
+    remedy: Map = field(default_factory=dict)
+    """Settings that would resolve it. With none, the port can only be left out."""
+
+
+class CannotProtect(RenderError):
+    """Raised while one port is planned, and turned into its `Refusal`."""
+
+    def __init__(self, pod: Pod, cause: str, fix: str, *path: str | int, **remedy: Any) -> None:
+        super().__init__(cause, fix, pod.position(*path), str(pod))
+        self.remedy = remedy

@@ -1,0 +1,85 @@
+"""What must hold of a workload before any proxy can be put in it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from render.fields import describe, dig, format_path
+from render.protect.plan import CannotProtect, Port
+from render.wiring import Pod, Wiring, endpoints
+
+_CERT_MANAGER = ("cert-manager-controller", "cert-manager-webhook", "cert-manager-cainjector")
+# The fields that editing adds to, and what each must be unless it is absent.
+_IN_TEMPLATE: tuple[tuple[tuple[str, ...], object], ...] = (
+    (("metadata",), {}),
+    (("metadata", "labels"), {}),
+    (("metadata", "annotations"), {}),
+    (("spec", "containers"), []),
+    (("spec", "initContainers"), []),
+    (("spec", "volumes"), []),
+)
+_IN_CONTAINER = ("args", "env", "ports", "volumeMounts")
+_IN_SERVICE = (("metadata",), ("metadata", "labels"), ("metadata", "annotations"))
+
+
+def require_fit(wiring: Wiring, port: Port) -> None:
+    pod, adopted = port.pod, port.adopted
+    if pod.is_static:
+        fix = "write its proxy in the MachineConfig"
+        raise CannotProtect(pod, "a static pod has no ServiceAccount for a proxy to use", fix)
+    if "windows" in (dig(pod.spec, "os", "name"), dig(pod.spec, "nodeSelector", "kubernetes.io/os")):
+        raise CannotProtect(pod, "it runs on Windows, and kube-rbac-proxy has no Windows image", "leave it unprotected")
+    if adopted and not adopted.upstream:
+        cause = f"port {port.number} belongs to {adopted.name}, which does not forward to this pod"
+        raise CannotProtect(pod, cause, "name the app's port")
+    if adopted and (adopted.exempts("/metrics") or adopted.exempts(port.path)):
+        fix = "take that path out of its --ignore-paths"
+        raise CannotProtect(pod, f"{adopted.name} lets anyone read {port.path}", fix)
+    if not port.is_named and not adopted and not endpoints.is_dedicated(wiring, pod, port.number):
+        cause = f"port {port.number} may serve more than metrics, and its other clients would need a token too"
+        fix = f"if it has no other clients, name it: --protect {port}"
+        raise CannotProtect(pod, cause, fix)
+    if port.settings.tls == "cert-manager" and any(app.app and app.app.name in _CERT_MANAGER for app in pod.apps):
+        cause = "it is part of cert-manager, so it could never start if it waited for a certificate from cert-manager"
+        raise CannotProtect(pod, cause, "give it `tls: self-signed`, or a Secret of your own", tls="self-signed")
+    _require_shapes(wiring, pod)
+
+
+def _require_shapes(wiring: Wiring, pod: Pod) -> None:
+    """Writing over a field of the wrong type would lose what the user had there."""
+
+    def require(value: Any, empty: Any, owner: object, path: tuple[str | int, ...]) -> None:
+        if value is not None and not isinstance(value, type(empty)):
+            cause = f"`{format_path(path)}` of {owner} is {describe(value)}"
+            raise CannotProtect(pod, cause, f"make it {describe(empty)}")
+
+    for path, empty in _IN_TEMPLATE:
+        require(dig(pod.template, *path), empty, "its pod", path)
+    for container in pod.containers:
+        for key in _IN_CONTAINER:
+            require(container.data.get(key), [], container.name, (key,))
+    for service in wiring.services_of[pod]:
+        for path in _IN_SERVICE:
+            require(dig(service.document.data, *path), {}, service.document, path)
+
+
+def namespace_of(wiring: Wiring, port: Port) -> str:
+    """Where the pod will run. Objects with no namespace are taken to go where the bindings put their accounts."""
+    pod = port.pod
+    if namespace := pod.document.namespace or port.settings.namespace or wiring.namespace:
+        return namespace
+    bound = _bound_in(wiring, [pod]) or _bound_in(wiring, [each for each in wiring.pods if not each.namespace])
+    if len(bound) == 1:
+        return bound[0]
+    why = f"bindings put its account in {' and '.join(bound)}" if bound else "no binding names its account's"
+    raise CannotProtect(
+        pod,
+        f"it has no namespace and {why}, but the proxy's ClusterRoleBinding must name one",
+        "give the namespace that you install into: `namespace: NAME` (--namespace=NAME)",
+        namespace=bound[0] if bound else "default",
+    )
+
+
+def _bound_in(wiring: Wiring, pods: list[Pod]) -> list[str]:
+    accounts = {pod.account for pod in pods}
+    return sorted({grant.namespace for account in accounts for grant in wiring.access.grants(account, "")} - {""})

@@ -1,0 +1,128 @@
+"""Which rules of NetworkPolicies must follow a port, and whether a policy can close it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from render.fields import Map, everything, mapping, maps
+from render.kube.document import Document
+from render.kube.placeholders import is_unknown
+from render.kube.selectors import matches, may_share_namespace
+from render.protect.plan import CannotProtect, PolicyRule, Port
+from render.wiring import Pod, Wiring, endpoints
+from render.wiring.containers import port_number
+from render.wiring.policies import NAMESPACE_LABEL, ingress_rules, rule_covers
+
+# Other projects' policies, by the end of their group, and the field that selects their pods where that is a selector.
+_FOREIGN = {
+    ("cilium.io", "CiliumNetworkPolicy"): "endpointSelector",
+    ("cilium.io", "CiliumClusterwideNetworkPolicy"): "endpointSelector",
+    ("projectcalico.org", "NetworkPolicy"): "",
+    ("projectcalico.org", "GlobalNetworkPolicy"): "",
+    ("antrea.io", "NetworkPolicy"): "",
+    ("antrea.io", "ClusterNetworkPolicy"): "",
+    ("policy.networking.k8s.io", "AdminNetworkPolicy"): "",
+    ("policy.networking.k8s.io", "BaselineAdminNetworkPolicy"): "",
+}
+
+
+def find_rules(wiring: Wiring, ports: list[Port]) -> dict[Port, tuple[PolicyRule, ...]]:
+    """For each port, the rules that let traffic reach it."""
+    pods = dict.fromkeys(port.pod for port in ports)
+    candidates: dict[Pod, list[PolicyRule]] = defaultdict(list)
+    for pod in pods:
+        candidates[pod] += [PolicyRule(*each) for each in ingress_rules(wiring.policies_on(pod))]
+    numbers = {number for port in ports for number in port.plain}
+    for policy in wiring.policies:
+        for rule in maps(policy.data, "spec", "egress"):
+            if any(_may_name(entry, numbers) for entry in maps(rule, "ports")):
+                for peer in maps(rule, "to") or [{"namespaceSelector": {}}]:
+                    for pod in _peer_pods(wiring, pods, policy, peer):
+                        candidates[pod].append(PolicyRule(policy, rule, peer))
+    return {port: tuple(each for each in candidates[port.pod] if _covers(each, port)) for port in ports}
+
+
+def _may_name(entry: Map, numbers: set[int]) -> bool:
+    number = port_number(entry.get("port"))
+    return number is None or number in numbers or "endPort" in entry
+
+
+def _covers(found: PolicyRule, port: Port) -> bool:
+    return any(rule_covers(found.rule, port.pod, number) for number in port.plain)
+
+
+def _peer_pods(wiring: Wiring, protected: dict[Pod, None], policy: Document, peer: Map) -> list[Pod]:
+    """The workloads being protected that an egress rule's peer stands for."""
+    selector = mapping(peer, "podSelector")
+    if "ipBlock" in peer:
+        return []
+    if peer.get("namespaceSelector") is None:
+        return [pod for pod in wiring.select_pods(selector, wiring.namespace_of(policy)) if pod in protected]
+
+    def is_in_namespace(pod: Pod) -> bool:
+        found = wiring.find("Namespace", pod.namespace)
+        labels = {**(found.labels if found else {}), NAMESPACE_LABEL: pod.namespace}
+        return matches(mapping(peer, "namespaceSelector"), labels)
+
+    pods = wiring.select_pods(selector, "") if selector else protected
+    return [pod for pod in pods if pod in protected and is_in_namespace(pod)]
+
+
+def why_none_can_close(wiring: Wiring, port: Port) -> str:
+    """Empty if a NetworkPolicy can close the port, and leave every other as it is."""
+    pod = port.pod
+    if pod.is_on_host(port.number):
+        return "no NetworkPolicy closes a port on the host"
+    if endpoints.address_of(pod, port.number)[0] == "address":
+        return "it listens only on the pod's address, where the proxy does not look for it"
+    if foreign := _foreign_policies(wiring, pod):
+        return f"{foreign[0]} may select it too, and a NetworkPolicy could widen what that admits"
+    for policy in wiring.policies_on(pod):
+        spec = mapping(policy.data, "spec")
+        if any(
+            is_unknown(holder[key])
+            for holder, key in everything([maps(rule, "ports") for rule in maps(spec, "ingress")])
+        ):
+            return f"the ports of {policy} are not settled until it is installed"
+        if not isinstance(spec.get("podSelector") or {}, dict) or not _is_well_formed(mapping(spec, "podSelector")):
+            return f"the `podSelector` of {policy} is malformed"
+    return ""
+
+
+def _is_well_formed(selector: Map) -> bool:
+    labels, terms = selector.get("matchLabels") or {}, selector.get("matchExpressions") or []
+    return isinstance(labels, dict) and isinstance(terms, list)
+
+
+def require_no_foreign_rule(wiring: Wiring, port: Port) -> None:
+    """Such a rule would go on admitting scrapers to the plain port, and not to the proxy's."""
+    numbers = {str(number) for number in port.plain}
+    for policy in _foreign_policies(wiring, port.pod) if not port.adopted else ():
+        rules = [
+            mapping(policy.data, "spec").get("ingress"),
+            [each.get("ingress") for each in maps(policy.data, "specs")],
+        ]
+        if any(
+            str(holder[key]) in numbers for holder, key in everything(rules) if not isinstance(holder[key], dict | list)
+        ):
+            cause = f"{policy} names port {port.number}, and is of a kind that cannot be made to follow"
+            raise CannotProtect(
+                port.pod, cause, "patch it to name the proxy's port instead, and give that as `listenPort`"
+            )
+
+
+def _foreign_policies(wiring: Wiring, pod: Pod) -> list[Document]:
+    found = []
+    for (group, kind), field in _FOREIGN.items():
+        for policy in wiring.by_kind[kind]:
+            if policy.group.endswith(group) and may_share_namespace(policy.namespace, pod.namespace):
+                labels = mapping(policy.data, "spec", field, "matchLabels")
+                # Cilium also selects by labels of its own, which have a prefix.
+                plain = {
+                    key.removeprefix("k8s:"): value
+                    for key, value in labels.items()
+                    if not key.startswith(("k8s:io.", "io."))
+                }
+                if matches({"matchLabels": plain}, pod.labels):
+                    found.append(policy)
+    return found

@@ -1,0 +1,1493 @@
+# Known apps. docs/apps.md says what the keys mean.
+#
+# A wrong flag stops an app, so each row is read in the app's source, and `source` gives the repository, the commit
+# and the files. A model read them; no app was run. Keep `images` on one line: rows are found before they are parsed.
+# Where `/` is among `openPaths` it is a landing page. A probe is refused if an option moves the metrics there.
+---
+name: gha-runner-scale-set-controller
+images: [gha-runner-scale-set-controller]
+program: manager
+cmd: []
+source: actions/actions-runner-controller@2ee6b3b8 main.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+---
+name: actions-runner-controller
+images: [actions-runner-controller]
+program: manager
+cmd: []
+source: actions/actions-runner-controller@2ee6b3b8 main.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+---
+name: actions-runner-controller-github-webhook-server
+images: [actions-runner-controller]
+program: github-webhook-server
+cmd: []
+source: actions/actions-runner-controller@2ee6b3b8 cmd/githubwebhookserver/main.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+---
+name: actions-runner-controller-actions-metrics-server
+images: [actions-runner-controller]
+program: actions-metrics-server
+cmd: []
+source: actions/actions-runner-controller@2ee6b3b8 cmd/actionsmetricsserver/main.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+---
+name: trivy-operator
+images: [trivy-operator]
+cmd: []
+source: aquasecurity/trivy-operator@1006872c pkg/operator/etc/config.go pkg/operator/operator.go
+metrics:
+  - port: 8080
+    bind: ["OPERATOR_METRICS_BIND_ADDRESS={host}:{port}"]
+---
+name: argocd-image-updater
+images: [argocd-image-updater]
+program: run
+cmd: []
+source: argoproj-labs/argocd-image-updater@de2cfec6 cmd/run.go
+metrics:
+  - since: 1.0.0
+    bind: ["--metrics-bind-address={host}:{port}"]
+    onWhen: [--metrics-bind-address]
+    auth: true
+    authOption: --metrics-secure
+  - before: 1.0.0
+    port: 8081
+    portFrom: [--metrics-port]
+    noBind: it listens on every address, and only the port can be set
+    offWhen: [--metrics-port=0]
+---
+name: argocd-application-controller
+images: [argocd]
+program: argocd-application-controller
+cmd: []
+source: argoproj/argo-cd@109ca7ca7 cmd/argocd-application-controller/commands/argocd_application_controller.go
+  controller/appcontroller.go controller/metrics/metrics.go
+metrics:
+  - port: 8082
+    portFrom: [--metrics-port]
+    noBind: it listens on every address, and has only a flag for the port
+    openPaths: [/healthz]
+---
+name: argocd-applicationset-controller
+images: [argocd]
+program: argocd-applicationset-controller
+cmd: []
+source: argoproj/argo-cd@109ca7ca7 cmd/argocd-applicationset-controller/commands/applicationset_controller.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+---
+name: argocd-notifications-controller
+images: [argocd]
+program: argocd-notifications
+cmd: []
+source: argoproj/argo-cd@109ca7ca7 cmd/argocd-notification/commands/argocd_notification.go
+metrics:
+  - port: 9001
+    portFrom: [--metrics-port]
+    noBind: it listens on every address, and has only a flag for the port
+---
+# Argo CD's own manifests set ARGOCD_REPO_SERVER_LISTEN_METRICS_ADDRESS, which the program does not read.
+name: argocd-repo-server
+images: [argocd]
+program: argocd-repo-server
+cmd: []
+source: argoproj/argo-cd@109ca7ca7 cmd/argocd-repo-server/commands/argocd_repo_server.go util/healthz/healthz.go
+metrics:
+  - port: 8084
+    portFrom: [--metrics-port]
+    bind:
+      - {set: "--metrics-address={host}", since: 2.8.0}
+      - {set: "ARGOCD_REPO_SERVER_METRICS_LISTEN_ADDRESS={host}", since: 2.8.0}
+    openPaths: [/healthz]
+---
+name: argocd-server
+images: [argocd]
+program: argocd-server
+cmd: []
+source: argoproj/argo-cd@109ca7ca7 cmd/argocd-server/commands/argocd_server.go server/server.go
+metrics:
+  - port: 8083
+    portFrom: [--metrics-port]
+    noBind: it ignores --metrics-address, and --address would move its API too
+---
+name: argocd-commit-server
+images: [argocd]
+program: argocd-commit-server
+cmd: []
+source: argoproj/argo-cd@109ca7ca7 cmd/argocd-commit-server/commands/argocd_commit_server.go util/healthz/healthz.go
+metrics:
+  - port: 8087
+    portFrom: [--metrics-port]
+    bind:
+      - {set: "--metrics-address={host}", since: 2.14.0}
+      - {set: "ARGOCD_COMMIT_SERVER_METRICS_LISTEN_ADDRESS={host}", since: 2.14.0}
+    openPaths: [/healthz]
+---
+name: argocd-dex
+images: [dex]
+program: rundex
+cmd: [dex, serve, /etc/dex/config.docker.yaml]
+source: argoproj/argo-cd@109ca7ca7 cmd/argocd-dex/commands/argocd_dex.go util/dex/config.go
+metrics:
+  - port: 5558
+    noBind: Argo CD writes the config of Dex itself, with a fixed address
+    openPaths: [/healthz, /healthz/live, /healthz/ready]
+    optional: true
+---
+name: argo-rollouts
+images: [argo-rollouts]
+cmd: []
+source: argoproj/argo-rollouts@b6bd3bcf8 cmd/rollouts-controller/main.go controller/controller.go
+metrics:
+  - port: 8090
+    portFrom: [--metricsPort, --metricsport]
+    noBind: it listens on every address, and has only a flag for the port
+---
+name: argo-workflow-controller
+images: [argoproj/workflow-controller]
+cmd: []
+source: argoproj/argo-workflows@16a52d67da util/telemetry/exporter_prometheus.go workflow/controller/controller.go
+metrics:
+  - port: 9090
+    noBind: it listens on every address, and its ConfigMap sets only the port
+    optional: true
+---
+# Its probes server, if that is on, answers /metrics too.
+name: aws-node-termination-handler
+images: [aws-node-termination-handler]
+cmd: []
+source: aws/aws-node-termination-handler@62a8761 pkg/config/config.go pkg/observability/opentelemetry.go
+  pkg/observability/probes.go
+metrics:
+  - port: 9092
+    portFrom: [--prometheus-server-port, PROMETHEUS_SERVER_PORT]
+    noBind: it listens on every address, and only the port can be set
+    onWhen: [--enable-prometheus-server=true, ENABLE_PROMETHEUS_SERVER=true]
+---
+name: sealed-secrets
+images: [sealed-secrets-controller]
+cmd: []
+source: bitnami-labs/sealed-secrets@86671a885 pkg/controller/server.go cmd/controller/main.go
+metrics:
+  - since: 0.24.5
+    port: 8081
+    bind:
+      - "--listen-metrics-addr={host}:{port}"
+      - "SEALED_SECRETS_LISTEN_METRICS_ADDR={host}:{port}"
+  - before: 0.24.5
+    port: 8080
+    noBind: the metrics are on the port of the API that kubeseal calls
+    openPaths: [/healthz]
+    shared: true
+---
+name: cert-manager-controller
+images: [cert-manager-controller]
+cmd: []
+source: cert-manager/cert-manager@2d0d7f7f7 cmd/controller/app/options/options.go cmd/controller/app/controller.go
+  cmd/controller/app/start.go
+metrics:
+  - port: 9402
+    bind: ["--metrics-listen-address={host}:{port}"]
+    tlsOption: --metrics-tls-cert-file
+---
+name: cert-manager-webhook
+images: [cert-manager-webhook]
+cmd: []
+source: cert-manager/cert-manager@2d0d7f7f7 pkg/webhook/options/options.go pkg/webhook/server/server.go
+metrics:
+  - since: 1.16.0
+    port: 9402
+    bind: ["--metrics-listen-address={host}:{port}"]
+    tlsOption: --metrics-tls-cert-file
+---
+name: cert-manager-cainjector
+images: [cert-manager-cainjector]
+cmd: []
+source: cert-manager/cert-manager@2d0d7f7f7 cmd/cainjector/app/options/options.go cmd/cainjector/app/controller.go
+metrics:
+  - since: 1.16.0
+    port: 9402
+    bind: ["--metrics-listen-address={host}:{port}"]
+    tlsOption: --metrics-tls-cert-file
+---
+name: trust-manager
+images: [trust-manager]
+cmd: []
+source: cert-manager/trust-manager@fc1b53ddc cmd/trust-manager/app/app.go cmd/trust-manager/app/options/options.go
+metrics:
+  - port: 9402
+    portFrom: [--metrics-port]
+    noBind: it listens on every address, and has only a flag for the port
+---
+name: cilium-agent
+images: [cilium]
+program: cilium-agent
+source: cilium/cilium@2ec253637 pkg/metrics/registry.go pkg/hubble/metrics/cell/cell.go
+  pkg/hubble/metrics/cell/server.go
+metrics:
+  - port: 9962
+    bind: ["--prometheus-serve-addr={host}:{port}"]
+    optional: true
+  - port: 9965
+    bind: ["--hubble-metrics-server={host}:{port}"]
+    optional: true
+---
+name: cilium-operator
+images: [cilium/operator, cilium/operator-generic, cilium/operator-aws, cilium/operator-azure, cilium/operator-alibabacloud]
+source: cilium/cilium@3b328adaf operator/metrics/metrics.go operator/metrics/cell.go
+metrics:
+  - port: 9963
+    bind: ["--operator-prometheus-serve-addr={host}:{port}"]
+    optional: true
+---
+# The flag belongs before `run`, which rejects it.
+name: cloudflared
+images: [cloudflared]
+program: tunnel
+cmd: [version]
+source: cloudflare/cloudflared@d1df7985 cmd/cloudflared/tunnel/cmd.go cmd/cloudflared/tunnel/subcommands.go
+  metrics/metrics.go
+metrics:
+  - since: 2024.12.0
+    port: 20241
+    bind:
+      - "TUNNEL_METRICS={host}:{port}"
+      - {set: "--metrics={host}:{port}", inPlace: true}
+    openPaths: [/ready, /healthcheck]
+  - before: 2024.12.0
+    bind:
+      - "TUNNEL_METRICS={host}:{port}"
+      - {set: "--metrics={host}:{port}", inPlace: true}
+    openPaths: [/ready, /healthcheck]
+---
+name: cloudnative-pg
+images: [cloudnative-pg]
+program: controller
+cmd: []
+source: cloudnative-pg/cloudnative-pg@a95a534db internal/cmd/manager/controller/cmd.go
+  internal/cmd/manager/controller/controller.go
+metrics:
+  - port: 8080
+    bind: [{set: "--metrics-bind-address={host}:{port}", since: 1.16.1}]
+    tlsOption: METRICS_CERT_DIR
+---
+name: coredns
+images: [coredns]
+cmd: []
+source: coredns/coredns@4b26cced32 plugin/metrics/setup.go plugin/metrics/metrics.go coremain/run.go Dockerfile
+metrics:
+  - port: 9153
+    noBind: only the prometheus line of its Corefile sets the address
+    optional: true
+---
+name: crossplane
+images: [crossplane]
+program: core
+cmd: []
+source: crossplane/crossplane@2d040d2da cmd/crossplane/core/core.go
+metrics:
+  - port: 8080
+    portFrom: [--metrics-port, METRICS_PORT]
+    noBind: it listens on every address, and only the port can be set
+---
+name: crossplane-rbac-manager
+images: [crossplane]
+program: rbac
+cmd: []
+source: crossplane/crossplane@2d040d2da cmd/crossplane/rbac/rbac.go
+metrics:
+  - port: 8080
+    noBind: it listens on every address, on a fixed port
+---
+name: kafka-exporter
+images: [kafka-exporter]
+cmd: []
+source: danielqsj/kafka_exporter@953e2f1745 kafka_exporter.go Dockerfile
+metrics:
+  - port: 9308
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/healthz]
+    tlsOption: --server.tls.enabled
+---
+# Its config file can turn metrics on as well as the flag, which overrides the file.
+name: dex
+images: [dex]
+program: serve
+cmd: [dex, serve, /etc/dex/config.docker.yaml]
+source: dexidp/dex@11d2eeb5 cmd/dex/serve.go cmd/docker-entrypoint/main.go
+metrics:
+  - bind: ["--telemetry-addr={host}:{port}"]
+    openPaths: [/healthz, /healthz/live, /healthz/ready]
+---
+# Its chart sets the port in a config file, which flags override.
+name: eck-operator
+images: [eck-operator, eck-operator-ubi, eck-operator-fips, eck-operator-ubi-fips]
+cmd: [manager]
+source: elastic/cloud-on-k8s@7b93383d8 cmd/manager/main.go pkg/controller/common/operator/flags.go
+metrics:
+  - portFrom: [--metrics-port, METRICS_PORT]
+    bind:
+      - {set: "--metrics-host={host}", since: 2.12.0}
+      - {set: "METRICS_HOST={host}", since: 2.12.0}
+    authOption: --metrics-secure
+---
+name: external-secrets
+images: [external-secrets]
+cmd: []
+source: external-secrets/external-secrets@cc5bfbc22 cmd/controller/root.go cmd/controller/webhook.go
+  cmd/controller/certcontroller.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+    authOption: --metrics-auth
+    tlsOption: --metrics-secure
+---
+name: fluent-bit
+images: [fluent-bit]
+cmd: [/fluent-bit/bin/fluent-bit, -c, /fluent-bit/etc/fluent-bit.conf]
+source: fluent/fluent-bit@d55459d492 src/fluent-bit.c src/flb_config.c src/http_server/flb_hs.c dockerfiles/Dockerfile
+metrics:
+  - port: 2020
+    noBind: HTTP_Listen in its config file overrides the command line, so set the address there
+    openPaths: [/api/v1/health, /api/v2/health]
+    optional: true
+---
+name: flagger
+images: [flagger]
+cmd: []
+source: fluxcd/flagger@15bd6ad5 cmd/flagger/main.go pkg/server/server.go
+metrics:
+  - port: 8080
+    portFrom: [-port]
+    noBind: it listens on every address, and has only a flag for the port
+    openPaths: [/healthz]
+---
+name: flux-helm-controller
+images: [fluxcd/helm-controller]
+cmd: []
+source: fluxcd/helm-controller@372c34e main.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+---
+name: flux-image-automation-controller
+images: [image-automation-controller]
+cmd: []
+source: fluxcd/image-automation-controller@aec0862 main.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+---
+name: flux-image-reflector-controller
+images: [image-reflector-controller]
+cmd: []
+source: fluxcd/image-reflector-controller@cf3258b main.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+---
+name: flux-kustomize-controller
+images: [kustomize-controller]
+cmd: []
+source: fluxcd/kustomize-controller@1324b61 main.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+---
+name: flux-notification-controller
+images: [fluxcd/notification-controller]
+cmd: []
+source: fluxcd/notification-controller@0b6fcb1 main.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+---
+name: flux-source-controller
+images: [source-controller]
+cmd: []
+source: fluxcd/source-controller@092bcff3 main.go
+metrics:
+  - port: 8080
+    bind:
+      - "--metrics-addr={host}:{port}"
+      - "METRICS_ADDR={host}:{port}"
+---
+name: grafana
+images: [grafana]
+source: grafana/grafana@003959c701 pkg/api/http_server.go
+metrics:
+  - port: 3000
+    portFrom: [GF_SERVER_HTTP_PORT]
+    bind: ["GF_SERVER_HTTP_ADDR={host}"]
+    openPaths: [/healthz, /api/health]
+    offWhen: [GF_METRICS_ENABLED=false]
+    shared: true
+---
+name: grafana-operator
+images: [grafana-operator]
+cmd: []
+source: grafana/grafana-operator@60d3ebd2b2 main.go .ko.yaml
+metrics:
+  - port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
+---
+name: vault-secrets-operator
+images: [vault-secrets-operator]
+cmd: []
+source: hashicorp/vault-secrets-operator@9b840a5a main.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
+---
+# The port also serves /debug, without authentication to callers on loopback. Grant scrapers only /metrics.
+name: istiod
+images: [istio/pilot]
+cmd: []
+source: istio/istio@86c9f01fd73 pilot/cmd/pilot-discovery/app/cmd.go pilot/pkg/bootstrap/monitoring.go
+  pilot/pkg/xds/debug.go
+metrics:
+  - port: 15014
+    bind: ["--monitoringAddr={host}:{port}"]
+---
+name: version-checker
+images: [version-checker]
+cmd: []
+source: jetstack/version-checker@5dc00d7 cmd/app/options.go cmd/app/app.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-serving-address={host}:{port}"]
+    openPaths: [/healthz, /readyz]
+---
+name: configmap-reload
+images: [configmap-reload]
+cmd: []
+source: jimmidyson/configmap-reload@0ec4d67961 configmap-reload.go Dockerfile
+metrics:
+  - port: 9533
+    bind: ["--web.listen-address={host}:{port}"]
+---
+name: keda-operator
+images: [keda]
+cmd: []
+source: kedacore/keda@8b4f083ca cmd/operator/main.go
+metrics:
+  - port: 8080
+    bind:
+      - {set: "--metrics-bind-address={host}:{port}", since: 2.5.0}
+      - {set: "--metrics-addr={host}:{port}", since: 2.0.0, before: 2.5.0}
+    offWhen: [--enable-prometheus-metrics=false]
+---
+name: keda-metrics-apiserver
+images: [keda-metrics-apiserver]
+cmd: []
+source: kedacore/keda@8b4f083ca cmd/adapter/main.go
+metrics:
+  - since: 2.9.0
+    port: 8080
+    portFrom: [--port]
+    noBind: it listens on every address, and has only a flag for the port
+---
+name: keda-admission-webhooks
+images: [keda-admission-webhooks]
+cmd: []
+source: kedacore/keda@8b4f083ca cmd/webhooks/main.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
+---
+name: kong-ingress-controller
+images: [kong/kubernetes-ingress-controller]
+cmd: []
+source: Kong/kubernetes-ingress-controller@1fa68f864 internal/cmd/rootcmd/config/cli.go internal/cmd/rootcmd/env.go
+  internal/manager/setup.go
+metrics:
+  - port: 10255
+    bind:
+      - "--metrics-bind-address={host}:{port}"
+      - "CONTROLLER_METRICS_BIND_ADDRESS={host}:{port}"
+---
+# Here the variable overrides the flag.
+name: kube-vip
+images: [kube-vip, kube-vip-iptables]
+program: manager
+cmd: []
+source: kube-vip/kube-vip@bee5cfe cmd/kube-vip.go pkg/kubevip/config_environment.go
+metrics:
+  - port: 2112
+    bind:
+      - "prometheus_server={host}:{port}"
+      - "--prometheusHTTPServer={host}:{port}"
+---
+name: spark-operator-controller
+images: [spark-operator, spark-operator/controller]
+program: controller
+cmd: []
+source: kubeflow/spark-operator@38082f33 cmd/operator/controller/start.go
+metrics:
+  - since: 2.0.0
+    bind: ["--metrics-bind-address={host}:{port}"]
+    onWhen: [--metrics-bind-address]
+    tlsOption: --secure-metrics
+---
+name: spark-operator-webhook
+images: [spark-operator, spark-operator/controller]
+program: webhook
+cmd: []
+source: kubeflow/spark-operator@38082f33 cmd/operator/webhook/start.go
+metrics:
+  - since: 2.0.0
+    bind: ["--metrics-bind-address={host}:{port}"]
+    onWhen: [--metrics-bind-address]
+    tlsOption: --secure-metrics
+---
+name: kured
+images: [kured]
+cmd: []
+source: kubereboot/kured@51220cc77 cmd/kured/main.go
+metrics:
+  - port: 8080
+    portFrom: [--metrics-port, KURED_METRICS_PORT]
+    bind:
+      - {set: "--metrics-host={host}", since: 1.14.0}
+      - {set: "KURED_METRICS_HOST={host}", since: 1.23.0}
+---
+name: csi-driver-smb
+images: [smbplugin, csi/smb-csi]
+cmd: []
+source: kubernetes-csi/csi-driver-smb@59dce96e1 cmd/smbplugin/main.go
+metrics:
+  - before: 1.11.0
+    port: 29644
+    bind: ["--metrics-address={host}:{port}"]
+  - since: 1.11.0
+    bind: ["--metrics-address={host}:{port}"]
+    onWhen: [--metrics-address]
+---
+name: csi-attacher
+images: [csi-attacher]
+cmd: []
+source: kubernetes-csi/external-attacher@f395fb4f cmd/csi-attacher/main.go
+metrics:
+  - bind: ["--http-endpoint={host}:{port}"]
+    openPaths: [/healthz/leader-election]
+    onWhen: [--http-endpoint]
+  - bind: ["--metrics-address={host}:{port}"]
+    openPaths: [/healthz/leader-election]
+    onWhen: [--metrics-address]
+---
+# The CSI sidecars exit if both flags are set, so each has an entry of its own.
+name: csi-provisioner
+images: [csi-provisioner]
+cmd: []
+source: kubernetes-csi/external-provisioner@34c6fc214 cmd/csi-provisioner/csi-provisioner.go
+metrics:
+  - bind: ["--http-endpoint={host}:{port}"]
+    openPaths: [/healthz/leader-election]
+    onWhen: [--http-endpoint]
+  - bind: ["--metrics-address={host}:{port}"]
+    openPaths: [/healthz/leader-election]
+    onWhen: [--metrics-address]
+---
+name: csi-resizer
+images: [csi-resizer]
+cmd: []
+source: kubernetes-csi/external-resizer@314a8de6 cmd/csi-resizer/main.go
+metrics:
+  - bind: ["--http-endpoint={host}:{port}"]
+    openPaths: [/healthz/leader-election]
+    onWhen: [--http-endpoint]
+  - bind: ["--metrics-address={host}:{port}"]
+    openPaths: [/healthz/leader-election]
+    onWhen: [--metrics-address]
+---
+name: csi-snapshotter
+images: [csi-snapshotter]
+cmd: []
+source: kubernetes-csi/external-snapshotter@78e32cd84 cmd/csi-snapshotter/main.go
+metrics:
+  - bind: ["--http-endpoint={host}:{port}"]
+    openPaths: [/healthz/leader-election]
+    onWhen: [--http-endpoint]
+  - bind: ["--metrics-address={host}:{port}"]
+    openPaths: [/healthz/leader-election]
+    onWhen: [--metrics-address]
+---
+name: snapshot-controller
+images: [sig-storage/snapshot-controller, k8scsi/snapshot-controller]
+cmd: []
+source: kubernetes-csi/external-snapshotter@78e32cd84 cmd/snapshot-controller/main.go
+metrics:
+  - bind: ["--http-endpoint={host}:{port}"]
+    openPaths: [/healthz/leader-election]
+    onWhen: [--http-endpoint]
+---
+name: csi-livenessprobe
+images: [livenessprobe]
+cmd: []
+source: kubernetes-csi/livenessprobe@d2d15a5e cmd/livenessprobe/main.go
+metrics:
+  - bind: ["--http-endpoint={host}:{port}"]
+    openPaths: [/healthz]
+    onWhen: [--http-endpoint]
+  - bind: ["--metrics-address={host}:{port}"]
+    onWhen: [--metrics-address]
+---
+name: aws-ebs-csi-driver
+images: [aws-ebs-csi-driver]
+cmd: []
+source: kubernetes-sigs/aws-ebs-csi-driver@429e202e cmd/main.go pkg/driver/options.go pkg/metrics/metrics.go
+metrics:
+  - bind: ["--http-endpoint={host}:{port}"]
+    onWhen: [--http-endpoint]
+    tlsOption: --metrics-cert-file
+---
+name: aws-load-balancer-controller
+images: [aws-load-balancer-controller]
+cmd: []
+source: kubernetes-sigs/aws-load-balancer-controller@225f44568 pkg/config/runtime_config.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-bind-addr={host}:{port}"]
+---
+name: cluster-api
+images: [cluster-api-controller]
+cmd: []
+source: kubernetes-sigs/cluster-api@ae7ff047db util/flags/manager.go core/main.go
+metrics:
+  - since: 1.6.0
+    port: 8443
+    bind: ["--diagnostics-address={host}:{port}"]
+    auth: true
+  - before: 1.6.0
+    port: 8080
+    host: localhost
+    bind: ["--metrics-bind-addr={host}:{port}"]
+---
+name: cluster-api-kubeadm-bootstrap
+images: [kubeadm-bootstrap-controller]
+cmd: []
+source: kubernetes-sigs/cluster-api@ae7ff047db util/flags/manager.go bootstrap/kubeadm/main.go
+metrics:
+  - since: 1.6.0
+    port: 8443
+    bind: ["--diagnostics-address={host}:{port}"]
+    auth: true
+  - before: 1.6.0
+    port: 8080
+    host: localhost
+    bind: ["--metrics-bind-addr={host}:{port}"]
+---
+name: cluster-api-kubeadm-control-plane
+images: [kubeadm-control-plane-controller]
+cmd: []
+source: kubernetes-sigs/cluster-api@ae7ff047db util/flags/manager.go controlplane/kubeadm/main.go
+metrics:
+  - since: 1.6.0
+    port: 8443
+    bind: ["--diagnostics-address={host}:{port}"]
+    auth: true
+  - before: 1.6.0
+    port: 8080
+    host: localhost
+    bind: ["--metrics-bind-addr={host}:{port}"]
+---
+name: descheduler
+images: [descheduler]
+cmd: [/bin/descheduler, --help]
+source: kubernetes-sigs/descheduler@7d2b28bf2 cmd/descheduler/app/options/options.go cmd/descheduler/app/server.go
+metrics:
+  - port: 10258
+    portFrom: [--secure-port]
+    bind: ["--bind-address={host}"]
+    openPaths: [/healthz]
+    offWhen: [--disable-metrics=true]
+    tls: true
+---
+name: external-dns
+images: [external-dns]
+cmd: []
+source: kubernetes-sigs/external-dns@2bf1bf8af pkg/apis/externaldns/types.go controller/execute.go
+metrics:
+  - port: 7979
+    bind:
+      - "--metrics-address={host}:{port}"
+      - "EXTERNAL_DNS_METRICS_ADDRESS={host}:{port}"
+    openPaths: [/healthz]
+---
+name: karpenter
+images: [karpenter/controller]
+cmd: []
+source: kubernetes-sigs/karpenter@226646810 pkg/operator/operator.go pkg/operator/options/options.go
+metrics:
+  - since: 1.0.0
+    port: 8080
+    portFrom: [--metrics-port, METRICS_PORT]
+    noBind: it listens on every address, and has only a flag for the port
+  - since: 0.29.0
+    before: 1.0.0
+    port: 8000
+    portFrom: [--metrics-port, METRICS_PORT]
+    noBind: it listens on every address, and has only a flag for the port
+---
+name: kueue
+images: [kueue]
+cmd: []
+source: kubernetes-sigs/kueue@ff69552e79 cmd/kueue/main.go apis/config/v1beta2/defaults.go
+metrics:
+  - since: 0.11.0
+    port: 8443
+    noBind: only its config file sets the address
+    auth: true
+  - before: 0.11.0
+    port: 8080
+    noBind: only its config file sets the address
+---
+name: metrics-server
+images: [metrics-server]
+cmd: []
+source: kubernetes-sigs/metrics-server@5ed5d3a2cf cmd/metrics-server/app/options/options.go pkg/server/config.go
+  Dockerfile
+metrics:
+  - port: 443
+    portFrom: [--secure-port]
+    bind: ["--bind-address={host}"]
+    shared: true
+    auth: true
+---
+name: nfd-master
+images: [node-feature-discovery]
+program: nfd-master
+cmd: []
+source: kubernetes-sigs/node-feature-discovery@76e6cc8cc cmd/nfd-master/main.go pkg/nfd-master/nfd-master.go
+metrics:
+  - since: 0.18.0
+    port: 8080
+    portFrom: [-port]
+    noBind: it listens on every address, and only the port can be set
+    openPaths: [/healthz]
+  - since: 0.14.0
+    before: 0.18.0
+    port: 8081
+    portFrom: [-metrics]
+    noBind: it listens on every address, and only the port can be set
+---
+name: nfd-worker
+images: [node-feature-discovery]
+program: nfd-worker
+cmd: []
+source: kubernetes-sigs/node-feature-discovery@76e6cc8cc cmd/nfd-worker/main.go pkg/nfd-worker/nfd-worker.go
+metrics:
+  - since: 0.18.0
+    port: 8080
+    portFrom: [-port]
+    noBind: it listens on every address, and only the port can be set
+    openPaths: [/healthz]
+  - since: 0.14.0
+    before: 0.18.0
+    port: 8081
+    portFrom: [-metrics]
+    noBind: it listens on every address, and only the port can be set
+---
+name: nfd-gc
+images: [node-feature-discovery]
+program: nfd-gc
+cmd: []
+source: kubernetes-sigs/node-feature-discovery@76e6cc8cc cmd/nfd-gc/main.go pkg/nfd-gc/nfd-gc.go
+metrics:
+  - since: 0.18.0
+    port: 8080
+    portFrom: [-port]
+    noBind: it listens on every address, and only the port can be set
+    openPaths: [/healthz]
+  - since: 0.15.0
+    before: 0.18.0
+    port: 8081
+    portFrom: [-metrics]
+    noBind: it listens on every address, and only the port can be set
+---
+name: nfd-topology-updater
+images: [node-feature-discovery]
+program: nfd-topology-updater
+cmd: []
+source: kubernetes-sigs/node-feature-discovery@76e6cc8cc cmd/nfd-topology-updater/main.go
+  pkg/nfd-topology-updater/nfd-topology-updater.go
+metrics:
+  - since: 0.18.0
+    port: 8080
+    portFrom: [-port]
+    noBind: it listens on every address, and only the port can be set
+    openPaths: [/healthz]
+  - since: 0.14.0
+    before: 0.18.0
+    port: 8081
+    portFrom: [-metrics]
+    noBind: it listens on every address, and only the port can be set
+---
+name: prometheus-adapter
+images: [prometheus-adapter]
+cmd: []
+source: kubernetes-sigs/prometheus-adapter@01919d0ef1 cmd/adapter/adapter.go Dockerfile
+metrics:
+  - port: 443
+    portFrom: [--secure-port]
+    bind: ["--bind-address={host}"]
+    shared: true
+    auth: true
+---
+name: secrets-store-csi-driver
+images: [csi-secrets-store/driver]
+cmd: []
+source: kubernetes-sigs/secrets-store-csi-driver@0aad886f7 cmd/secrets-store-csi-driver/main.go
+metrics:
+  - port: 8095
+    bind: ["--metrics-addr={host}:{port}"]
+---
+name: cluster-autoscaler
+images: [cluster-autoscaler]
+cmd: [/cluster-autoscaler]
+source: kubernetes/autoscaler@35e8a2804 cluster-autoscaler/main.go cluster-autoscaler/config/flags/flags.go
+metrics:
+  - port: 8085
+    bind: ["--address={host}:{port}"]
+    openPaths: [/health-check]
+---
+name: vpa-recommender
+images: [vpa-recommender]
+cmd: []
+cmdSince: 1.3.0
+source: kubernetes/autoscaler@55c37cd5e vertical-pod-autoscaler/pkg/recommender/config/config.go
+  vertical-pod-autoscaler/pkg/utils/server/server.go
+metrics:
+  - port: 8942
+    bind: ["--address={host}:{port}"]
+    openPaths: [/health-check]
+---
+name: vpa-updater
+images: [vpa-updater]
+cmd: []
+cmdSince: 1.3.0
+source: kubernetes/autoscaler@55c37cd5e vertical-pod-autoscaler/pkg/updater/config/config.go
+  vertical-pod-autoscaler/pkg/utils/server/server.go
+metrics:
+  - port: 8943
+    bind: ["--address={host}:{port}"]
+    openPaths: [/health-check]
+---
+name: vpa-admission-controller
+images: [vpa-admission-controller]
+cmd: []
+cmdSince: 1.3.0
+source: kubernetes/autoscaler@55c37cd5e vertical-pod-autoscaler/pkg/admission-controller/config/config.go
+  vertical-pod-autoscaler/pkg/admission-controller/main.go vertical-pod-autoscaler/pkg/utils/server/server.go
+metrics:
+  - port: 8944
+    bind: ["--address={host}:{port}"]
+    openPaths: [/health-check]
+  - before: 1.3.0
+    port: 8000
+    portFrom: [--port]
+    noBind: the webhook's port also serves the metrics
+    shared: true
+---
+# With metrics off, /metrics still answers, but only with Go's and the process's own.
+name: ingress-nginx
+images: [ingress-nginx/controller, ingress-nginx/controller-chroot]
+cmd: [/nginx-ingress-controller]
+source: kubernetes/ingress-nginx@0a5901f3c pkg/flags/flags.go cmd/nginx/main.go pkg/metrics/handler.go
+metrics:
+  - before: 1.12.0
+    port: 10254
+    portFrom: [--healthz-port]
+    bind: [{set: "--healthz-host={host}", since: 1.0.1}]
+    openPaths: [/healthz]
+    offWhen: [--enable-metrics=false]
+  - since: 1.12.0
+    port: 10254
+    portFrom: [--healthz-port]
+    bind: [{set: "--healthz-host={host}", since: 1.0.1}]
+    openPaths: [/healthz]
+    onWhen: [--enable-metrics=true]
+---
+name: kube-state-metrics
+images: [kube-state-metrics]
+cmd: []
+source: kubernetes/kube-state-metrics@c92fe0c5ce pkg/options/options.go pkg/app/server.go Dockerfile
+metrics:
+  - port: 8080
+    portFrom: [--port]
+    bind: ["--host={host}"]
+    noBindWhen: [--config]
+    openPaths: [/healthz, /livez]
+    authOption: --auth-filter
+    tlsOption: --tls-config
+  - port: 8081
+    portFrom: [--telemetry-port]
+    bind: ["--telemetry-host={host}"]
+    noBindWhen: [--config]
+    openPaths: [/readyz]
+    authOption: --auth-filter
+    tlsOption: --tls-config
+---
+name: node-problem-detector
+images: [node-problem-detector]
+cmd: []
+source: kubernetes/node-problem-detector@6632ca6714 cmd/options/options.go
+  pkg/exporters/prometheusexporter/prometheus_exporter.go Dockerfile
+metrics:
+  - port: 20257
+    host: 127.0.0.1
+    portFrom: [--prometheus-port]
+    bind: ["--prometheus-address={host}"]
+    offWhen: [--prometheus-port=0]
+---
+name: kyverno-admission-controller
+images: [kyverno]
+cmd: []
+source: kyverno/kyverno@ee97ce0953 cmd/internal/flag.go cmd/internal/metrics.go cmd/kyverno/main.go
+metrics:
+  - before: 1.16.0
+    port: 8000
+    portFrom: [--metricsPort]
+    noBind: before 1.16 it listens on every address, and has only a flag for the port
+    offWhen: [--disableMetrics=true, --otelConfig=grpc]
+  - since: 1.16.0
+    port: 8000
+    portFrom: [--metricsPort]
+    bind: ["--metricsHost={host}"]
+    offWhen: [--disableMetrics=true, --otelConfig=grpc]
+    tlsOption: --metricsTLSSecretName
+  - since: 1.14.0
+    port: 8080
+    bind: [{set: "--controllerRuntimeMetricsAddress={host}:{port}", since: 1.14.4}]
+---
+name: kyverno-background-controller
+images: [kyverno/background-controller]
+cmd: []
+source: kyverno/kyverno@ee97ce0953 cmd/internal/flag.go cmd/internal/metrics.go cmd/background-controller/main.go
+metrics:
+  - before: 1.16.0
+    port: 8000
+    portFrom: [--metricsPort]
+    noBind: before 1.16 it listens on every address, and has only a flag for the port
+    offWhen: [--disableMetrics=true, --otelConfig=grpc]
+  - since: 1.16.0
+    port: 8000
+    portFrom: [--metricsPort]
+    bind: ["--metricsHost={host}"]
+    offWhen: [--disableMetrics=true, --otelConfig=grpc]
+    tlsOption: --metricsTLSSecretName
+  - since: 1.15.0
+    port: 8080
+    bind: ["--controllerRuntimeMetricsAddress={host}:{port}"]
+---
+name: kyverno-cleanup-controller
+images: [kyverno/cleanup-controller]
+cmd: []
+source: kyverno/kyverno@ee97ce0953 cmd/internal/flag.go cmd/internal/metrics.go cmd/cleanup-controller/main.go
+metrics:
+  - before: 1.16.0
+    port: 8000
+    portFrom: [--metricsPort]
+    noBind: before 1.16 it listens on every address, and has only a flag for the port
+    offWhen: [--disableMetrics=true, --otelConfig=grpc]
+  - since: 1.16.0
+    port: 8000
+    portFrom: [--metricsPort]
+    bind: ["--metricsHost={host}"]
+    offWhen: [--disableMetrics=true, --otelConfig=grpc]
+    tlsOption: --metricsTLSSecretName
+---
+name: kyverno-reports-controller
+images: [kyverno/reports-controller]
+cmd: []
+source: kyverno/kyverno@ee97ce0953 cmd/internal/flag.go cmd/internal/metrics.go cmd/reports-controller/main.go
+metrics:
+  - before: 1.16.0
+    port: 8000
+    portFrom: [--metricsPort]
+    noBind: before 1.16 it listens on every address, and has only a flag for the port
+    offWhen: [--disableMetrics=true, --otelConfig=grpc]
+  - since: 1.16.0
+    port: 8000
+    portFrom: [--metricsPort]
+    bind: ["--metricsHost={host}"]
+    offWhen: [--disableMetrics=true, --otelConfig=grpc]
+    tlsOption: --metricsTLSSecretName
+---
+name: policy-reporter
+images: [policy-reporter]
+cmd: []
+source: kyverno/policy-reporter@4e5e05b8 cmd/run.go pkg/api/server.go pkg/config/load.go
+metrics:
+  - since: 3.0.0
+    port: 8001
+    portFrom: [--port, -p]
+    noBind: it listens on every address, and only the port can be set
+    openPaths: [/healthz, /ready]
+    onWhen: [--metrics-enabled=true, METRICS_ENABLED=true]
+    shared: true
+  - before: 3.0.0
+    port: 8080
+    portFrom: [--port, -p]
+    noBind: it listens on every address, and only the port can be set
+    openPaths: [/healthz, /ready]
+    onWhen: [--metrics-enabled=true]
+    shared: true
+---
+name: longhorn-manager
+images: [longhorn-manager]
+program: daemon
+cmd: [launch-manager]
+source: longhorn/longhorn-manager@832023824 app/daemon.go api/router.go types/types.go
+metrics:
+  - port: 9500
+    noBind: its metrics are a path of its API, which listens on the pod's IP only
+    shared: true
+---
+name: mariadb-operator
+images: [mariadb-operator]
+cmd: []
+source: mariadb-operator/mariadb-operator@8970edf8 cmd/controller/main.go cmd/controller/webhook.go
+  cmd/controller/cert_controller.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+---
+name: metallb-controller
+images: [metallb/controller]
+cmd: []
+source: metallb/metallb@85bfb4f0e controller/main.go internal/k8s/k8s.go
+metrics:
+  - before: 0.16.0
+    port: 7472
+    portFrom: [--port]
+    noBind: it listens on every address, and has only a flag for the port
+  - since: 0.16.0
+    port: 9120
+    portFrom: [--port]
+    noBind: it listens on every address, and has only a flag for the port
+    auth: true
+---
+name: metallb-speaker
+images: [metallb/speaker]
+cmd: []
+source: metallb/metallb@85bfb4f0e speaker/main.go internal/k8s/k8s.go
+metrics:
+  - before: 0.16.0
+    port: 7472
+    portFrom: [--port]
+    bind:
+      - "--host={host}"
+      - "METALLB_HOST={host}"
+  - since: 0.16.0
+    port: 9120
+    portFrom: [--port]
+    noBind: it listens on every address, and has only a flag for the port
+    auth: true
+---
+# The flag works only in front of the NATS URL.
+name: prometheus-nats-exporter
+images: [prometheus-nats-exporter]
+source: nats-io/prometheus-nats-exporter@2fdbfd7eb2 main.go exporter/exporter.go
+metrics:
+  - port: 7777
+    portFrom: [-port, -p]
+    bind: [{set: "-addr={host}", inPlace: true}]
+    tlsOption: -tlscert
+---
+name: nginx-prometheus-exporter
+images: [nginx-prometheus-exporter]
+cmd: []
+source: nginx/nginx-prometheus-exporter@9956da7073 exporter.go build/Dockerfile
+metrics:
+  - port: 9113
+    bind:
+      - "--web.listen-address={host}:{port}"
+      - {set: "LISTEN_ADDRESS={host}:{port}", since: 1.2.0}
+      - {set: "LISTEN_ADDRESS={host}:{port}", before: 1.0.0}
+    openPaths: [/]
+    tlsOption: --web.config.file
+---
+name: dcgm-exporter
+images: [dcgm-exporter]
+cmd: []
+source: NVIDIA/dcgm-exporter@d5e5f510a1 pkg/cmd/app.go internal/pkg/server/server.go docker/Dockerfile
+metrics:
+  - port: 9400
+    bind:
+      - "DCGM_EXPORTER_LISTEN={host}:{port}"
+      - "--address={host}:{port}"
+      - "-a={host}:{port}"
+    openPaths: [/health]
+---
+name: gpu-operator
+images: [gpu-operator]
+program: gpu-operator
+cmd: []
+source: NVIDIA/gpu-operator@a22dbf671 cmd/gpu-operator/main.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
+---
+name: oauth2-proxy
+images: [oauth2-proxy]
+cmd: []
+source: oauth2-proxy/oauth2-proxy@14af2951e pkg/apis/options/legacy_options.go oauthproxy.go main.go
+metrics:
+  - bind:
+      - "--metrics-address={host}:{port}"
+      - "OAUTH2_PROXY_METRICS_ADDRESS={host}:{port}"
+    onWhen: [--metrics-address, OAUTH2_PROXY_METRICS_ADDRESS]
+---
+name: redis-exporter
+images: [redis_exporter]
+cmd: []
+source: oliver006/redis_exporter@cd5941f161 main.go exporter/exporter.go exporter/http.go Dockerfile
+metrics:
+  - port: 9121
+    bind:
+      - "--web.listen-address={host}:{port}"
+      - "REDIS_EXPORTER_WEB_LISTEN_ADDRESS={host}:{port}"
+    openPaths: [/, /health]
+    tlsOption: --tls-server-cert-file
+---
+name: gatekeeper
+images: [gatekeeper]
+cmd: []
+source: open-policy-agent/gatekeeper@dd8507eb9 pkg/metrics/exporters/prometheus/prometheus_exporter.go
+  pkg/metrics/registry/registry.go main.go
+metrics:
+  - port: 8888
+    portFrom: [--prometheus-port]
+    noBind: it listens on every address, and has only a flag for the port
+  - bind: ["--metrics-addr={host}:{port}"]
+    onWhen: [--metrics-addr]
+---
+name: opentelemetry-operator
+images: [opentelemetry-operator]
+cmd: []
+source: open-telemetry/opentelemetry-operator@be8944414a internal/config/cli.go internal/config/env.go
+  internal/config/config.go internal/operator/setup.go Dockerfile
+metrics:
+  - before: 0.142.0
+    port: 8080
+    bind:
+      - "--metrics-addr={host}:{port}"
+      - {set: "METRICS_ADDR={host}:{port}", since: 0.129.1}
+  - since: 0.142.0
+    port: 8443
+    bind:
+      - "--metrics-addr={host}:{port}"
+      - {set: "METRICS_ADDR={host}:{port}", since: 0.129.1}
+    auth: true
+    authOption: --metrics-secure
+---
+name: mongodb-exporter
+images: [mongodb_exporter]
+cmd: []
+source: percona/mongodb_exporter@12667a157f main.go exporter/server.go Dockerfile
+metrics:
+  - port: 9216
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/]
+---
+name: contour
+images: [contour]
+program: serve
+cmd: []
+source: projectcontour/contour@31c4bb38e cmd/contour/serve.go cmd/contour/servecontext.go internal/httpsvc/http.go
+metrics:
+  - port: 8000
+    portFrom: [--http-port]
+    noBind: its health listener stays on the same port, so --http-address alone makes the two collide
+    openPaths: [/health, /healthz]
+---
+name: contour-gateway-provisioner
+images: [contour]
+program: gateway-provisioner
+cmd: []
+source: projectcontour/contour@31c4bb38e cmd/contour/gatewayprovisioner.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+---
+name: elasticsearch-exporter
+images: [elasticsearch-exporter]
+cmd: []
+source: prometheus-community/elasticsearch_exporter@9bc4295ddd main.go Dockerfile
+metrics:
+  - port: 9114
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/healthz]
+    tlsOption: --web.config.file
+---
+name: postgres-exporter
+images: [postgres-exporter]
+cmd: []
+source: prometheus-community/postgres_exporter@dbb1987e2f cmd/postgres_exporter/main.go Dockerfile
+metrics:
+  - port: 9187
+    bind:
+      - "--web.listen-address={host}:{port}"
+      - {set: "PG_EXPORTER_WEB_LISTEN_ADDRESS={host}:{port}", before: 0.12.0}
+    openPaths: [/]
+    tlsOption: --web.config.file
+---
+name: prometheus-operator
+images: [prometheus-operator]
+cmd: []
+source: prometheus-operator/prometheus-operator@6adcebc507 cmd/operator/main.go pkg/server/server.go Dockerfile
+metrics:
+  - port: 8080
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/healthz]
+    tlsOption: --web.enable-tls
+---
+name: prometheus-config-reloader
+images: [prometheus-config-reloader]
+cmd: []
+source: prometheus-operator/prometheus-operator@6adcebc507 cmd/prometheus-config-reloader/main.go
+  cmd/prometheus-config-reloader/Dockerfile
+metrics:
+  - bind: ["--listen-address={host}:{port}"]
+    openPaths: [/healthz]
+    onWhen: [--listen-address]
+    tlsOption: --web-config-file
+---
+name: prometheus-admission-webhook
+images: [prometheus-operator/admission-webhook]
+cmd: []
+source: prometheus-operator/prometheus-operator@6adcebc507 cmd/admission-webhook/main.go pkg/server/server.go
+  cmd/admission-webhook/Dockerfile
+metrics:
+  - port: 8443
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/healthz]
+    shared: true
+    tls: true
+    tlsOption: --web.enable-tls
+---
+name: alertmanager
+images: [alertmanager]
+cmd: [--config.file=/etc/alertmanager/alertmanager.yml, --storage.path=/alertmanager]
+source: prometheus/alertmanager@68fb2d5759 cmd/alertmanager/main.go app/listen.go httpserver/httpserver.go Dockerfile
+metrics:
+  - port: 9093
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/-/healthy, /-/ready]
+    shared: true
+    tlsOption: --web.config.file
+---
+name: blackbox-exporter
+images: [blackbox-exporter]
+cmd: [--config.file=/etc/blackbox_exporter/config.yml]
+source: prometheus/blackbox_exporter@e39d7d4156 main.go Dockerfile
+metrics:
+  - port: 9115
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/-/healthy]
+    tlsOption: --web.config.file
+---
+name: memcached-exporter
+images: [memcached-exporter]
+cmd: []
+source: prometheus/memcached_exporter@17e002c6e3 cmd/memcached_exporter/main.go Dockerfile
+metrics:
+  - port: 9150
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/]
+    tlsOption: --web.config.file
+---
+name: mysqld-exporter
+images: [mysqld-exporter]
+cmd: []
+source: prometheus/mysqld_exporter@55c0976be8 mysqld_exporter.go Dockerfile
+metrics:
+  - port: 9104
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/]
+    tlsOption: --web.config.file
+---
+name: node-exporter
+images: [node-exporter]
+cmd: []
+source: prometheus/node_exporter@a7dcc3a015 node_exporter.go Dockerfile
+metrics:
+  - port: 9100
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/]
+    tlsOption: --web.config.file
+---
+name: prometheus
+images: [prometheus]
+cmd: [--config.file=/etc/prometheus/prometheus.yml, --storage.tsdb.path=/prometheus]
+source: prometheus/prometheus@d15adb9ad7 cmd/prometheus/main.go web/web.go Dockerfile
+metrics:
+  - port: 9090
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/-/healthy, /-/ready]
+    shared: true
+    tlsOption: --web.config.file
+---
+name: pushgateway
+images: [pushgateway]
+cmd: []
+source: prometheus/pushgateway@412bd22b12 main.go Dockerfile
+metrics:
+  - port: 9091
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/-/healthy, /-/ready]
+    shared: true
+    tlsOption: --web.config.file
+---
+name: snmp-exporter
+images: [snmp-exporter]
+cmd: [--config.file=/etc/snmp_exporter/snmp.yml]
+source: prometheus/snmp_exporter@1d54f35992 main.go Dockerfile
+metrics:
+  - port: 9116
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/-/healthy]
+    tlsOption: --web.config.file
+---
+name: statsd-exporter
+images: [statsd-exporter]
+cmd: []
+source: prometheus/statsd_exporter@ac592b1e33 main.go Dockerfile
+metrics:
+  - port: 9102
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/, /health, /-/healthy, /-/ready]
+---
+name: rabbitmq-cluster-operator
+images: [rabbitmq/cluster-operator, rabbitmqoperator/cluster-operator]
+cmd: []
+source: rabbitmq/cluster-operator@06cda8e8 cmd/main.go
+metrics:
+  - since: 2.20.0
+    port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
+    authOption: --metrics-secure
+  - before: 2.20.0
+    port: 9782
+    bind: ["--metrics-bind-address={host}:{port}"]
+---
+name: kuberay-operator
+images: [kuberay/operator]
+cmd: []
+source: ray-project/kuberay@feeaf72fa ray-operator/main.go ray-operator/apis/config/v1alpha1/defaults.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+    noBindWhen: [--config]
+---
+name: redis-operator
+images: [redis-operator]
+cmd: []
+source: spotahome/redis-operator@c6473433 cmd/utils/flags.go cmd/redisoperator/main.go
+metrics:
+  - port: 9710
+    bind: ["--listen-address={host}:{port}"]
+---
+name: reloader
+images: [reloader]
+cmd: []
+source: stakater/Reloader@655a2b381 internal/pkg/cmd/reloader.go internal/pkg/constants/constants.go
+  internal/pkg/leadership/leadership.go
+metrics:
+  - before: 2.0.0
+    port: 9090
+    noBind: its address is a constant in the program
+    openPaths: [/live]
+---
+name: strimzi-cluster-operator
+images: [strimzi/operator]
+program: cluster_operator_run.sh
+source: strimzi/strimzi-kafka-operator@8541da1e33 cluster-operator/src/main/java/io/strimzi/operator/cluster/Main.java
+metrics:
+  - port: 8080
+    noBind: it listens on every address, on a fixed port
+    openPaths: [/healthy, /ready]
+---
+name: strimzi-topic-operator
+images: [strimzi/operator]
+program: topic_operator_run.sh
+source: strimzi/strimzi-kafka-operator@8541da1e33
+  topic-operator/src/main/java/io/strimzi/operator/topic/TopicOperator.java
+  operator-common/src/main/java/io/strimzi/operator/common/http/HealthCheckAndMetricsServer.java
+metrics:
+  - port: 8080
+    noBind: it listens on every address, on a fixed port
+    openPaths: [/healthy, /ready]
+---
+name: strimzi-user-operator
+images: [strimzi/operator]
+program: user_operator_run.sh
+source: strimzi/strimzi-kafka-operator@8541da1e33
+  operator-common/src/main/java/io/strimzi/operator/common/http/HealthCheckAndMetricsServer.java
+metrics:
+  - port: 8081
+    noBind: it listens on every address, on a fixed port
+    openPaths: [/healthy, /ready]
+---
+name: traefik
+images: [traefik]
+source: traefik/traefik@fd5a576df pkg/config/static/static_config.go pkg/config/static/entrypoints.go
+  pkg/provider/traefik/internal.go pkg/server/server_entrypoint_tcp.go
+metrics:
+  - bind: ["--entryPoints.metrics.address={host}:{port}/tcp"]
+    noBindWhen: [--configfile]
+    onWhen: [--metrics.prometheus.entrypoint=metrics]
+  - port: 8080
+    noBind: the metrics are on the entry point that also serves ping and the dashboard
+    onWhen: [--metrics.prometheus]
+    offWhen: [--metrics.prometheus.entrypoint=metrics]
+    shared: true
+---
+name: victoriametrics-operator
+images: [victoriametrics/operator]
+cmd: []
+source: VictoriaMetrics/operator@d0d258c86b internal/manager/manager.go Dockerfile
+metrics:
+  - port: 8080
+    bind:
+      - {set: "--metrics-bind-address={host}:{port}", since: 0.46.0}
+      - {set: "--metrics-addr={host}:{port}", before: 0.46.0}
+    tlsOption: --tls.enable
+  - before: 0.45.0
+    port: 8435
+    bind: ["--http.listenAddr={host}:{port}"]
+---
+# Its arguments are `node-agent server`, so this row must come before the server's.
+name: velero-node-agent
+images: [velero]
+program: node-agent
+cmd: []
+source: vmware-tanzu/velero@d30d389b5 pkg/cmd/cli/nodeagent/server.go
+metrics:
+  - port: 8085
+    bind: [{set: "--metrics-address={host}:{port}", since: 1.12.2}]
+  - port: 8080
+    noBind: its controller-runtime metrics listen on every address, and no option changes that
+---
+# The flag is older; `since` keeps out the old node agent, `restic server`.
+name: velero-server
+images: [velero]
+program: server
+cmd: []
+source: vmware-tanzu/velero@d30d389b5 pkg/cmd/server/config/config.go pkg/cmd/server/server.go
+metrics:
+  - port: 8085
+    bind: [{set: "--metrics-address={host}:{port}", since: 1.10.0}]
+  - port: 8080
+    noBind: its controller-runtime metrics listen on every address, and no option changes that

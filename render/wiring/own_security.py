@@ -1,0 +1,106 @@
+"""Apps that serve HTTPS on their metrics port, or ask for credentials there, by themselves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from render.fields import string
+from render.wiring.access import REVIEWS
+from render.wiring.binds import IMPLIED_SWITCHES, PLAIN_SWITCHES, Bind, serves_tls
+from render.wiring.callers import Callers
+from render.wiring.containers import Container
+from render.wiring.links import has_credentials
+from render.wiring.model import Wiring
+from render.wiring.pods import Pod
+
+_SCAFFOLDED_PORT = 8443
+"""Where Kubebuilder's scaffold and Cluster API serve their metrics, with authorization on by default."""
+
+
+def tls_by_options(app: Container | None, port: int) -> str | None:
+    """What in the app's options makes it serve HTTPS. Empty if they make it plain; None if they do not say."""
+    if app is None:
+        return None
+    socket = app.socket_on(port)
+    if socket and socket.tls:
+        return socket.tls
+    for bind in _binds(app, port):
+        secure = serves_tls(bind, app.flags)
+        if secure is not None:
+            switches = [str(app.flags[key]) for key in PLAIN_SWITCHES if key in app.flags]
+            return " ".join([str(bind), *switches]) if secure else ""
+    if socket and socket.row.auth and socket.auth:
+        return "it does so by default"
+    return None
+
+
+def signs_of_tls(pod: Pod, app: Container | None, port: int, callers: Callers) -> Iterator[str]:
+    """What suggests HTTPS, where the options do not say."""
+    if scaffolded := _scaffolded(app, port):
+        yield scaffolded
+    for listener in pod.on_port(port):
+        if listener.name.startswith("https"):
+            yield f"the port is named {listener.name}"
+    for route in callers.routes:
+        if string(route.entry, "name").startswith("https") or route.entry.get("appProtocol") == "https":
+            yield f"{route.service.document} calls it https"
+    for scrape in callers.scrapes:
+        if string(scrape.endpoint, "scheme").lower() == "https" or scrape.endpoint.get("basicAuth"):
+            yield f"{scrape.monitor.document} scrapes it so"
+    for each in callers.annotated:
+        if each.annotations.get("prometheus.io/scheme") == "https":
+            yield f"the annotations of {each.document} say https"
+    for handler in callers.handlers:
+        if handler.data.get("scheme") == "HTTPS":
+            yield f"its {handler.name} uses HTTPS"
+
+
+def own_auth(wiring: Wiring, pod: Pod, app: Container | None, port: int, callers: Callers) -> str:
+    """What shows that the app turns away callers without credentials, if anything does."""
+    said = tls_by_options(app, port)
+    if app and app.app and (socket := app.socket_on(port)):
+        if socket.auth and said != "":
+            return f"{app.app.name} authenticates its callers"
+        if socket.row.auth or socket.row.auth_option:
+            return ""
+    if said == "":
+        return ""
+    if (filtered := delegated_auth(app, port)) and _may_review(wiring, pod):
+        return filtered
+    for scrape in callers.scrapes:
+        endpoint = scrape.endpoint
+        sends_token = string(endpoint, "scheme").lower() == "https" and has_credentials(endpoint)
+        if sends_token or endpoint.get("basicAuth"):
+            return f"{scrape.monitor.document} scrapes it with credentials"
+    return ""
+
+
+def delegated_auth(app: Container | None, port: int) -> str:
+    """What shows that the app asks the API server about its callers, as controller-runtime's filter does."""
+    if app is None:
+        return ""
+    said = tls_by_options(app, port)
+    if socket := app.socket_on(port):
+        return (said or "its options say so") if socket.auth and said != "" else ""
+    if said is None:
+        return _scaffolded(app, port)
+    keys = {*app.flags, *(bind.option.key for bind in _binds(app, port))}
+    return said if keys & {*PLAIN_SWITCHES, "diagnostics-address", "secure-port"} else ""
+
+
+def _binds(app: Container, port: int) -> list[Bind]:
+    return [bind for bind in app.binds if bind.port == port]
+
+
+def _scaffolded(app: Container | None, port: int) -> str:
+    for bind in _binds(app, port) if app and port == _SCAFFOLDED_PORT else ():
+        if switch := IMPLIED_SWITCHES.get(bind.option.key):
+            return f"{bind} without --{switch}={PLAIN_SWITCHES[switch]}"
+    return ""
+
+
+def _may_review(wiring: Wiring, pod: Pod) -> bool:
+    """A switch for HTTPS often turns on nothing more. With no right to ask the API server, it cannot."""
+    if not wiring.access.grants(pod.account, pod.namespace):
+        return True  # Its roles are not in the input.
+    return all(wiring.access.allows(pod.account, pod.namespace, "create", *review) is not False for review in REVIEWS)

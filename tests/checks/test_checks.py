@@ -1,0 +1,120 @@
+"""Each file under testdata/checks marks the findings that it must give, and must give no others:
+
+key: value  # error: check-id words from the message
+"""
+
+import json
+import re
+
+import pytest
+
+import render
+from render import checks
+from tests.objects import TESTDATA, service, stream, workload, write
+
+CASES = sorted((TESTDATA / "checks").glob("*.yaml"))
+BROKEN = stream(workload(args=["--metrics-addr=127.0.0.1:8080"]), service(selector={"app": "apq"}))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda path: path.stem)
+def test_case(case):
+    marks = [
+        (number, re.search(r"# (error|warning): (\S+) ?(.*)", line))
+        for number, line in enumerate(case.read_text().splitlines(), 1)
+    ]
+    expected = [(number, *mark.groups()) for number, mark in marks if mark]
+    findings = [each for each in render.check(case) if each.check != "metrics-open" or case.stem == each.check]
+    assert [(each.line, each.severity, each.check) for each in findings] == [each[:3] for each in expected]
+    for finding, (*_, words) in zip(findings, expected, strict=True):
+        assert words in finding.message
+        assert finding.fix
+
+
+@pytest.mark.parametrize("check", checks.BUILT_IN, ids=lambda check: check.id)
+def test_every_check_has_a_case_and_a_description(check):
+    assert check.id in {each.check for each in render.check(TESTDATA / "checks" / f"{check.id}.yaml")}
+    assert check.find.__doc__
+
+
+def errors(path):
+    return sorted((each.check, each.name) for each in render.check(path) if each.severity == "error")
+
+
+def test_the_mco_incident(real):
+    before = render.check(real / "mco/before.yaml")
+    assert any(each.check == "host-port-without-service" and "9637" in each.message for each in before)
+    assert errors(real / "mco/broken.yaml") == [
+        ("cert-secret-shared", "kube-rbac-proxy"),
+        ("service-selects-nothing", "kube-rbac-proxy"),
+    ]
+    assert errors(real / "mco/fixed.yaml") == []
+
+
+def test_the_capc_proxy_variant(real):
+    found = [check for check, _ in errors(real / "cloudstack/components-v0.6.1-upstream-proxy.yaml")]
+    assert found == ["port-clash", "proxy-image-retired", "proxy-upstream-mismatch", "service-selects-nothing"]
+
+
+def test_the_corpus_has_only_its_real_faults(real):
+    found = {path.stem: errors(path) for path in (real / "corpus").glob("*.yaml")}
+    assert {name: faults for name, faults in found.items() if faults} == {
+        "kube-prometheus": [("proxy-bypass", "blackbox-exporter")] * 2,
+        "kubebuilder-v3-proxy": [("proxy-image-retired", "project-v4-controller-manager")],
+        "redis-operator": [("monitor-miswired", "redisoperator"), ("target-port-unknown", "redisoperator")],
+    }
+
+
+@pytest.mark.parametrize("name", ["", ":app", ":ns/app", ":Service/app", ":service/ns/app"])
+def test_waivers(name):
+    assert render.check(BROKEN, waive=f"service-selects-nothing{name}") == []
+
+
+def test_a_waiver_for_something_else_waives_nothing_and_is_reported():
+    found = render.check(BROKEN, waive="service-selects-nothing:other")
+    assert [(each.check, each.severity) for each in found] == [
+        ("waiver-unused", "warning"),
+        ("service-selects-nothing", "error"),
+    ]
+    annotated = service(
+        selector={"app": "apq"}, annotations={"manifest-render/waive": "service-selects-nothing, port-clash"}
+    )
+    assert [each.message for each in render.check([workload(), annotated], waive="metrics-open")] == [
+        "`port-clash` waives nothing"
+    ]
+    with pytest.raises(render.RenderError, match="did you mean 'port-clash'"):
+        render.check(BROKEN, waive="port-clsah")
+
+
+def test_formats(cli, tmp_path):
+    write(tmp_path, {"a, b.yaml": BROKEN.replace("apq", '"x\\n::error 100%"')})
+    line = BROKEN.splitlines().index("  selector:", 20) + 1
+    runs = {name: cli("check", "a, b.yaml", "--format", name) for name in ("text", "json", "sarif", "github")}
+    assert {run.status for run in runs.values()} == {1}
+    assert runs["text"].out.startswith(f"a, b.yaml:{line}: error: Service ns/app: ")
+    [finding] = json.loads(runs["json"].out)["findings"]
+    assert list(finding) == ["check", "severity", "kind", "namespace", "name", "file", "line", "message", "fix"]
+    [run] = json.loads(runs["sarif"].out)["runs"]
+    location = {"artifactLocation": {"uri": "a%2C%20b.yaml"}, "region": {"startLine": line}}
+    assert run["results"][0]["locations"] == [{"physicalLocation": location}]
+    assert run["results"][0]["ruleId"] in [rule["id"] for rule in run["tool"]["driver"]["rules"]]
+    [annotation] = runs["github"].out.splitlines()
+    assert annotation.startswith(f"::error file=a%2C b.yaml,line={line},title=service-selects-nothing::")
+    assert "100%25" in annotation
+
+
+def test_a_folder_may_hold_other_yaml_and_several_targets(cli, tmp_path):
+    others = {
+        "m/kustomization.yaml": "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization",
+        "m/values.yaml": "a: 1",
+    }
+    write(
+        tmp_path,
+        {
+            "m/app.yaml": workload(args=None, ports=None),
+            "render.yaml": "sources: [m/app.yaml]\ntargets: {a: , b: }",
+            **others,
+        },
+    )
+    assert cli("build", "-o", "out").status == 0
+    assert [cli("check", folder).err for folder in ("m", "out")] == ["0 errors, 0 warnings\n"] * 2
+    assert cli("check", "m/values.yaml").status == 2

@@ -1,0 +1,94 @@
+import base64
+import json
+
+import pytest
+
+import render
+from tests.objects import (
+    config_map,
+    secret,
+    snapshot_of,
+    stream,
+    thing,
+    write,
+)
+
+
+def b64(text):
+    return base64.b64encode(text.encode()).decode()
+
+
+def key(value):
+    return f"-----BEGIN EC PRIVATE KEY-----\n{value}\n-----END EC PRIVATE KEY-----\n"
+
+
+def node_file(path, value):
+    file = {"path": path, "contents": {"source": f"data:,{value}"}}
+    return thing(
+        "machineconfiguration.openshift.io/v1", "MachineConfig", "m", None, {"config": {"storage": {"files": [file]}}}
+    )
+
+
+HEAD = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n"
+PLACES = {
+    "in a custom resource": lambda value: thing("example.com/v1", "Set", "a", spec={"items": [secret(p=value)]}),
+    "as YAML in a ConfigMap": lambda value: config_map(a=stream(config_map(), secret(p=value))),
+    "as JSON in an annotation": lambda value: thing(
+        "v1", "ServiceAccount", "a", annotations={"was": json.dumps(secret(p=value))}
+    ),
+    "in a script": lambda value: config_map(a=f"kubectl apply -f - <<EOF\n{HEAD}stringData: {{p: {value}}}\nEOF\n"),
+    "run together in a ConfigMap": lambda value: config_map(
+        a=f"{HEAD}data: {{p: {value}}}\nkind: Thing\nmetadata: {{}}\n"
+    ),
+    "run together": lambda value: f"{HEAD}data: {{p: {value}}}\n{stream(config_map()).replace('data: {}', '')}",
+    "in base64": lambda value: {**config_map(), "binaryData": {"a": b64(stream(secret(p=value)))}},
+    "commented out": lambda value: stream(config_map()) + f"# kind: Secret\n# data: {{p: {value}}}\n",
+    "a token annotation": lambda value: thing(
+        "v1", "Secret", "a", annotations={"openshift.io/token-secret.value": value}
+    ),
+    "a pull secret on a node": lambda value: node_file("/var/lib/kubelet/config.json", value),
+    "registry credentials": lambda value: config_map(a=json.dumps({"auths": {"example.com": {"auth": value}}})),
+    "a private key": lambda value: thing("route.openshift.io/v1", "Route", "a", spec={"tls": {"key": key(value)}}),
+    "no space after the colon": lambda value: f"{HEAD}stringData: {{password:{value}}}\n",
+    "a comma in a value": lambda value: f"{HEAD}stringData: {{password: a,{value}}}\n",
+    "no colon": lambda value: f"{HEAD}stringData: {{password {value}}}\n",
+    "a misspelt field": lambda value: f"{HEAD}stringdata: {{password: {value}}}\n",
+}
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_secret_reaches_no_golden_file_report_or_message(cli, tmp_path, place):
+    write(
+        tmp_path,
+        {"render.yaml": "sources: [a.yaml]\nwaive: [schema, name-invalid]", "old.yaml": PLACES[place]("hunter1")},
+    )
+    shown = []
+    for value in ("hunter1", "hunter2"):
+        write(tmp_path, {"a.yaml": PLACES[place](value)})
+        shown += cli("test", "--junit", "reports/junit.xml"), cli("test", "--update")
+        shown += cli("check", "a.yaml", "--format=sarif"), cli("diff", "old.yaml", "a.yaml", "--format=json")
+        shown += snapshot_of("golden"), snapshot_of("reports")
+    assert "hunter" not in str(shown)
+    assert b64(stream(secret(p="hunter2")))[-40:] not in str(shown)
+    if place not in ("run together", "commented out"):
+        assert cli("test").out.endswith("1 passed, 0 failed\n")
+        assert cli("diff", "old.yaml", "a.yaml").status == 1
+
+
+def test_other_changes_beside_a_secret_in_text_still_show():
+    old, new = (config_map(a=stream(config_map(level=level), secret(p="hunter2"))) for level in ("info", "debug"))
+    [difference] = render.diff(old, new)
+    assert "+   level: debug" in difference.lines
+
+
+def test_references_and_certificates_are_not_secrets(cli, tmp_path):
+    spec = {"ref": {"kind": "Secret", "name": "a"}, "ca": b64("-----BEGIN CERTIFICATE-----\n" + "A" * 64)}
+    write(tmp_path, {"render.yaml": "sources: [a.yaml]", "a.yaml": thing("example.com/v1", "Thing", "a", spec=spec)})
+    cli("test", "--update")
+    assert render.diff("golden/default", "a.yaml") == []
+
+
+def test_a_mistyped_key_in_settings_is_cut_short(cli, tmp_path):
+    for text in ("{password:hunter2}", "{sources: [a.yaml], values: {password:hunter2}}"):
+        write(tmp_path, {"render.yaml": text, "a.yaml": config_map()})
+        assert "`password:...`" in cli("build").err

@@ -1,0 +1,114 @@
+import json
+import subprocess
+
+import pytest
+
+import render
+from tests.objects import (
+    all_of,
+    containers,
+    one,
+    stream,
+    thing,
+    workload,
+    write,
+)
+
+
+@pytest.mark.parametrize("source", ["chart", "{helm: chart, release: app}", "{helm: chart, values: {tag: '2'}}"])
+def test_a_chart_as_a_source(chart, source):
+    values = "" if "values" in source else "values: {tag: '2'}"
+    write(chart, {"render.yaml": f"sources: [{source}]\nnamespace: apps\nprotect: [app]\n{values}"})
+    result = render.build()
+    assert containers(result)[0]["image"] == "example.com/app:2"
+    assert (
+        one(result, "ClusterRoleBinding")["subjects"][0]["namespace"]
+        == one(result, "Deployment")["metadata"]["namespace"]
+        == "apps"
+    )
+    assert {each["metadata"]["namespace"] for each in all_of(result, "ConfigMap")} == {"elsewhere"}
+
+
+def test_helm_s_complaint_is_passed_on(chart, cli):
+    write(chart, {"render.yaml": "sources:\n- helm: chart", "chart/templates/bad.yaml": "{{ fail `no good` }}"})
+    assert cli("build").err.startswith(
+        "error: render.yaml:2: helm failed: Error: execution error at (app/templates/bad.yaml:1:3): no good"
+    )
+
+
+def test_a_kustomization_as_a_source(needs, tmp_path):
+    needs("kustomize")
+    files = {"k/kustomization.yaml": "resources: [app.yaml]\nnamePrefix: my-", "k/app.yaml": workload()}
+    write(tmp_path, {"render.yaml": "sources: [{kustomize: k}]\nprotect: [my-app]", **files})
+    assert len(containers(render.build(project=tmp_path), "my-app")) == 2
+
+
+SHOW = {
+    "chart/templates/show.yaml": stream(
+        thing("v1", "ConfigMap", "show", None)
+        | {"data": {"a": "{{ .Release.Name }} {{ .Release.Namespace }} {{ .Values.tag }}"}}
+    )
+}
+
+
+def shown(target=None, **options):
+    return one(render.build(target, **options), "ConfigMap", "show")["data"]["a"].split()
+
+
+def test_the_name_comes_from_the_chart_and_nothing_from_the_kubeconfig(chart, monkeypatch):
+    context = {"current-context": "c", "contexts": [{"name": "c", "context": {"namespace": "mine", "cluster": "c"}}]}
+    write(chart, {**SHOW, "render.yaml": "sources: [chart]", "kubeconfig": json.dumps(context)})
+    monkeypatch.setenv("KUBECONFIG", str(chart / "kubeconfig"))
+    monkeypatch.setenv("HELM_NAMESPACE", "theirs")
+    assert shown() == ["app", "default", "1"]
+    subprocess.run(["helm", "package", "chart"], check=True, capture_output=True)
+    write(chart, {"render.yaml": "sources: [{helm: app-1.0.0.tgz}]"})
+    assert shown() == ["app", "default", "1"]
+
+
+def test_the_more_specific_layer_of_values_wins(chart):
+    source = "sources: [{helm: chart, valuesFiles: [file.yaml]}]"
+    config = (
+        f"{source}\nvalues: {{tag: top}}\ntargets:\n  a:\n  b: {{{source}}}\n  c: {{{source}, values: {{tag: own}}}}"
+    )
+    write(chart, {**SHOW, "render.yaml": config, "file.yaml": "tag: file"})
+    assert [shown(target)[2] for target in "abc"] == ["top", "file", "own"]
+    assert shown("b", values={"tag": "caller"})[2] == "caller"
+
+
+def test_values_that_the_chart_does_not_get_or_never_mentions_are_errors(chart, cli):
+    write(chart, {"render.yaml": "sources: [{helm: chart, values: {tag: '2'}}]", "all.yaml": "sources: [chart]"})
+    assert "no source reads the value `tag`" in cli("build", "--set=tag=3").err
+    assert "did you mean 'tag'" in cli("build", "-f", "all.yaml", "--set=tags=3").err
+
+
+@pytest.mark.parametrize(
+    ("hooks", "is_kept"),
+    [
+        ("pre-delete", False),
+        ("post-delete, pre-rollback", False),
+        ("pre-delete,post-install", True),
+        ("pre-upgrade", True),
+    ],
+)
+def test_hooks_that_an_install_would_not_run_are_left_out(chart, hooks, is_kept):
+    hook = thing("v1", "ConfigMap", "hook", annotations={"helm.sh/hook": hooks})
+    write(chart, {"render.yaml": "sources: [chart]", "chart/templates/more.yaml": hook})
+    assert bool(all_of(render.build(), "ConfigMap", "hook")) == is_kept
+
+
+@pytest.mark.parametrize(
+    ("template", "password"),
+    [
+        ("a: {{ .Values.password }}", "*hunter2"),
+        ("{{ fail (printf `bad %s` .Values.password) }}", "hunter2"),
+        ("{{ fail (b64enc .Values.password) }}", "hunter2"),
+        ("a: {{ .Values.password }}", "{{hunter2: b}}"),
+    ],
+)
+def test_helm_s_complaint_shows_no_value(chart, cli, template, password):
+    config = f"sources: [chart]\nvalues: {json.dumps({'password': password})}"
+    write(chart, {"render.yaml": config, "chart/templates/bad.yaml": template})
+    run = cli("build")
+    assert (run.status, "bad.yaml" in run.err) == (2, True)
+    assert "hunter2" not in run.err and "aHVudGVyMg" not in run.err

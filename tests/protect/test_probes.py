@@ -1,0 +1,80 @@
+import pytest
+
+import render
+from tests.objects import (
+    containers,
+    monitor,
+    one,
+    pod_template,
+    service,
+    workload,
+)
+from tests.protect.helpers import inject, refusal, with_proxy
+
+
+def test_probes_go_through_the_proxy_by_number():
+    probes = {
+        "livenessProbe": {"httpGet": {"path": "/healthz?full=1", "port": "metrics"}},
+        "readinessProbe": {"tcpSocket": {"port": 8080}},
+    }
+    result = inject(workload(**probes, startupProbe={"httpGet": {"port": 8081}}), openPaths=["/healthz"])
+    app, proxy = containers(result)
+    assert app["livenessProbe"]["httpGet"] == {"path": "/healthz?full=1", "port": 8443, "scheme": "HTTPS"}
+    assert app["readinessProbe"] == {"httpGet": {"path": "/healthz", "port": 8443, "scheme": "HTTPS"}}
+    assert app["startupProbe"] == {"httpGet": {"port": 8081}}
+    assert proxy["args"][-1] == "--ignore-paths=/healthz"
+
+
+def test_on_the_host_network_probes_go_to_loopback():
+    probe = {"httpGet": {"path": "/metrics", "port": "metrics"}}
+    app, proxy = containers(inject(workload(livenessProbe=probe, pod={"hostNetwork": True})))
+    assert app["livenessProbe"]["httpGet"] == {"path": "/metrics", "port": 8080, "host": "127.0.0.1"}
+    assert len(proxy["args"]) == 2
+
+
+@pytest.mark.parametrize("path", ["/metrics", "metrics", "/metrics/", "//metrics?x=1", "/%6detrics", "/stats"])
+def test_the_metrics_path_is_never_exempt(path):
+    app = workload(livenessProbe={"httpGet": {"path": path, "port": 8080}})
+    assert "opening the metrics" in refusal(app, service(), monitor({"port": "metrics", "path": "/stats"}))
+
+
+def test_other_probes_with_no_safe_way():
+    assert "gRPC" in refusal(workload(livenessProbe={"grpc": {"port": 8080}}))
+    assert "/quit" in refusal(workload(lifecycle={"preStop": {"httpGet": {"path": "/quit", "port": 8080}}}))
+    assert "--allow-paths" in refusal(with_proxy("--allow-paths=/metrics", livenessProbe={"httpGet": {"port": 8080}}))
+
+
+def test_a_path_is_exempt_only_on_the_word_of_the_user_or_of_a_known_app():
+    probed = workload(livenessProbe={"httpGet": {"path": "/healthz", "port": 8080}})
+    assert "--open-path=/healthz" in refusal(probed)
+    assert "--open-path=/healthz" in refusal(probed, openPaths=["/readyz"])
+    row = {
+        "images": ["app"],
+        "metrics": [{"port": 8080, "bind": ["--metrics-addr={host}:{port}"], "openPaths": ["/healthz"]}],
+    }
+    assert containers(render.inject(probed, "app", apps=[row]))[1]["args"][-1] == "--ignore-paths=/healthz"
+
+
+def test_a_tcp_probe_must_keep_testing_the_app():
+    assert "would not test the app" in refusal(workload(readinessProbe={"tcpSocket": {"port": 8080}}))
+
+
+def test_an_exempt_path_is_no_wildcard():
+    result = inject(workload(livenessProbe={"httpGet": {"path": "/m*", "port": 8080}}), openPaths=["/m*"])
+    assert containers(result)[1]["args"][-1] == "--ignore-paths=/m\\*"
+
+
+def test_a_landing_page_is_not_exempt_where_the_metrics_have_moved_there():
+    args = ["--web.telemetry-path=/"]
+    exporter = workload(
+        image="prom/mysqld-exporter:v0.15.0", args=args, ports=None, livenessProbe={"httpGet": {"port": 9104}}
+    )
+    assert "opening the metrics" in refusal(exporter)
+
+
+def test_the_proxy_starts_before_a_native_sidecar_that_is_probed_through_it():
+    app = workload(restartPolicy="Always", startupProbe={"httpGet": {"path": "/up", "port": 8080}})
+    spec = pod_template(app)["spec"]
+    spec["initContainers"], spec["containers"] = spec["containers"], [{"name": "other", "image": "a:1"}]
+    first, second = pod_template(one(inject(app, openPaths=["/up"]), "Deployment"))["spec"]["initContainers"]
+    assert (first["name"], first["restartPolicy"], second["name"]) == ("kube-rbac-proxy", "Always", "main")

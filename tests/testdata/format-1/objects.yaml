@@ -1,0 +1,13 @@
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: plain}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: addon}
+data:
+  secret.yaml: |
+    apiVersion: v1
+    kind: Secret
+    metadata: {name: inner}
+    stringData: {password: hunter2}

@@ -1,0 +1,2 @@
+sources: [objects.yaml]
+targets: {dev: , prod: }

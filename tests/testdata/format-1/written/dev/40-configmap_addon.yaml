@@ -1,0 +1,9 @@
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: addon}
+data:
+  secret.yaml: |
+    apiVersion: v1
+    kind: Secret
+    metadata: {name: inner}
+    stringData: {password: hunter2}
