@@ -50,7 +50,8 @@ def _runner(arguments: Namespace, terminal: Terminal) -> Runner:
     from render.system.download import Downloader
 
     downloader = Downloader(arguments.offline, terminal.download_progress())
-    return Runner(downloader, arguments.jobs or parallel.cores(), terminal.targets_progress())
+    workers = arguments.jobs or parallel.cores()
+    return Runner(downloader, workers, terminal.targets_progress(), lambda note: terminal.say(f"note: {note}"))
 
 
 def _remarks(about: Result | Written) -> list[str]:
@@ -98,6 +99,7 @@ def audit(arguments: Namespace, terminal: Terminal) -> int:
 def inject(arguments: Namespace, terminal: Terminal) -> int:
     from render import settings
     from render.jobs.inject import inject
+    from render.protect import NOTHING_FOUND
 
     entries, for_all = _group_ports(arguments.ports)
     for_all |= {key: value for key in _PROXY_OPTIONS if (value := getattr(arguments, key))}
@@ -109,7 +111,7 @@ def inject(arguments: Namespace, terminal: Terminal) -> int:
         arguments, protect=entries, bundle=arguments.bundle, images=images, mirrors=mirrors, deny=arguments.deny
     )
     result = inject(terminal.inputs(arguments.files), pieces, for_all).raise_on_errors()
-    if not result.changes and not (arguments.bundle or mirrors):
+    if not (result.changes or arguments.bundle or images or mirrors or NOTHING_FOUND in result.notes):
         terminal.say("Already protected; nothing changed.")
     terminal.say(*result.changes, *_remarks(result))
     terminal.write(result.to_yaml())  # Last, so that nothing is written if the report cannot be.

@@ -89,6 +89,9 @@ class Golden:
         found = (_OWNER_LINE.search(data[:1000]) for name, data in self._on_disk.items() if self._is_ours(name))
         return {Owner(each[2].decode(errors="replace"), each[1].decode(errors="replace")) for each in found if each}
 
+    def names_no_owner(self) -> bool:
+        return any(map(self._is_ours, self._on_disk)) and not self.owners()
+
     def problems(self) -> list[str]:
         """All that keeps the objects from matching. Empty if they do."""
         if not self._wanted and not self._on_disk:

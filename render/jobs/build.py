@@ -60,7 +60,7 @@ def build(target: Target, downloader: Downloader) -> Built:
     with target.settings.setting("images").blaming():
         context.pins.refuse_unused(outcome.documents)
     unread = list(context.values.unread(context.values_read, context.has_reader))
-    left_over = [": ".join(map(str, filter(None, (each.at, each.cause)))) for each in unread if each.users == 1]
+    left_over = [str(each) for each in unread if each.users == 1]
     notes = rendered.notes + left_over + outcome.notes + context.mirrors.notes()
     result = Result(stream.in_apply_order(outcome.documents), outcome.findings, outcome.changes, notes, extra=extra)
     return Built(result, unread)

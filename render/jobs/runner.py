@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 from render.errors import RenderError
@@ -23,6 +23,8 @@ class Runner(NamedTuple):
     workers: int = 1
     progress: Callable[[int, int], None] | None = None
     """Told how many targets are done, and of how many."""
+    remark: Callable[[str], None] = lambda note: None
+    """Given the notes that are about several targets at once."""
 
     def build_one(self, targets: list[Target]) -> Result:
         if len(targets) > 1:
@@ -51,11 +53,12 @@ class Runner(NamedTuple):
             all_unread.append(unread)
             if self.progress:
                 self.progress(len(answers), len(targets))
-        _refuse_unread(all_unread)
+        for left_over in _judge_unread(all_unread):
+            self.remark(str(left_over))
         return answers
 
 
-def _refuse_unread(by_target: Iterable[list[Unread]]) -> None:
+def _judge_unread(by_target: Iterable[list[Unread]]) -> Iterator[Unread]:
     """A value that some targets share is a mistake only if every one of them has been seen not to read it."""
     seen: dict[tuple[object, ...], list[Unread]] = defaultdict(list)
     for unread in by_target:
@@ -65,3 +68,5 @@ def _refuse_unread(by_target: Iterable[list[Unread]]) -> None:
         cause, fix, at, users, _ = verdicts[0]
         if len(verdicts) == users and any(each.is_mistake for each in verdicts):
             raise RenderError(cause, fix, at)
+        if len(verdicts) == users > 1:
+            yield verdicts[0]

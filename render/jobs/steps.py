@@ -85,7 +85,8 @@ def run(documents: list[Document], recipe: Recipe) -> Outcome:
         notes += namespace.move(documents, recipe.namespace, recipe.placed, recipe.cluster_scoped)
     recipe.pins.apply(documents, recipe.templated)
 
-    request = Request(list(recipe.protect), recipe.bundle, checks.exemptions(criteria.waivers, documents))
+    is_exempt = checks.exemptions(criteria.waivers, documents)
+    request = Request(list(recipe.protect), recipe.bundle, is_exempt, [each.text for each in criteria.waivers])
     protected = protect(partial(Wiring, documents, apps=criteria.apps, to_edit=True), request, recipe.namespace)
     documents = documents + patcher.apply(protected.added)
     if recipe.patches_must_match:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -35,7 +34,11 @@ def test(runner: Runner, project: Project, targets: list[Target], update: bool) 
     with folders.transaction(root) if update else nullcontext(nothing) as staged:
         done = runner.each(job, targets)
         if len(targets) == len(project.names) and root.is_dir():
-            done += (_judge(golden, update) for golden in _dropped(root, project))
+            dropped, in_doubt = _dropped(root, project)
+            done += (_judge(golden, update) for golden in dropped)
+            first, first_staged = done[0]
+            report = "\n".join(filter(None, (first.report, *in_doubt)))
+            done[0] = first._replace(report=report), first_staged
         staged += (each for _, each in done)
     return [outcome for outcome, _ in done]
 
@@ -60,12 +63,15 @@ def _judge(golden: Golden, update: bool) -> Judged:
     return Outcome(name, "updated", "\n".join(problems + overdue)), staged
 
 
-def _dropped(root: Path, project: Project) -> Iterator[Golden]:
-    """The folders whose files say that this project wrote them there, for a target that it no longer has."""
-    names = set(project.names)
+def _dropped(root: Path, project: Project) -> tuple[list[Golden], list[str]]:
+    """The folders that this project wrote for targets that it no longer has, and notes on those that it may have."""
+    names, dropped, in_doubt = set(project.names), [], []
     for folder in sorted(root.iterdir()):
         if folder.name not in names and not folder.name.startswith(".") and not folder.is_symlink():
             owner = Owner.of(root, project.path, folder.name)
             golden = Golden(folder, [], [], owner)
             if golden.owners() == {owner}:
-                yield golden
+                dropped.append(golden)
+            elif golden.names_no_owner():
+                in_doubt.append(f"{folder} does not say which project wrote it; delete it if its target is gone")
+    return dropped, in_doubt

@@ -25,22 +25,24 @@ class Written(NamedTuple):
 def write(runner: Runner, targets: list[Target], root: Path) -> list[Written]:
     owners = {target.name: Owner.of(root, target.project_file, target.name) for target in targets}
 
-    def job(target: Target, result: Result) -> tuple[Written, Staged | None]:
+    def job(target: Target, result: Result) -> tuple[Written, Staged | None, set[Path]]:
         staged = None if errors(result.findings) else output.stage(root, owners[target.name], result)
-        return Written(target.name, len(result.documents), result.findings, result.notes), staged
+        written = Written(target.name, len(result.documents), result.findings, result.notes)
+        return written, staged, output.sources_in(root, result.documents)
 
     with folders.transaction(root) as staged:
         done = runner.each(job, targets)
-        written = [each for each, _ in done]
+        written = [each for each, _, _ in done]
         findings = list(dict.fromkeys(finding for each in written for finding in each.findings))
         if errors(findings):
             raise FindingsError(findings)
-        staged += (each for _, each in done)
+        staged += (each for _, each, _ in done)
         if (project := targets[0].project) and len(targets) == len(project.names):
             dropped, in_doubt = output.dropped(root, owners.values())
-            staged += (output.stage_removal(root, owner) for owner in dropped)
+            still_read = {path.parts[0] for _, _, sources in done for path in sources}
+            staged += (output.stage_removal(root, owner) for owner in dropped if owner.target not in still_read)
             written[0].notes.extend(
-                f"{root / name} does not say which project wrote it; delete it if its target is gone"
+                f"{root / name} does not say that this project wrote it; delete it if its target is gone"
                 for name in in_doubt
             )
     return written

@@ -20,7 +20,7 @@ _MOST_BRACKETS = 5000
 # Each starts with a character that is rare in a CRD, which makes the search quick.
 _NEEDS_READING = {
     "&": re.compile(r"&(?<=[-:\[,] &)"),  # An anchor.
-    "*": re.compile(r"\*(?<=[-:,] \*)[\w-]+ *[\n,\]}]"),  # An alias.
+    "*": re.compile(r"\*(?<=[ \[{,]\*)[\w-]+ *[\n,\]}#:]"),  # An alias.
     "!": re.compile(r"!![a-z]"),  # A tag.
     "<": re.compile(r"<<:"),  # A merge.
     "~": re.compile(r"~:"),  # A null key.

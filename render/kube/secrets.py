@@ -24,21 +24,41 @@ StandIn = Callable[[Any, str], Any]
 """Given a secret value and text that is safe to show for it, what to put in its place."""
 
 _PUBLIC_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable")
-_ALWAYS_SECRET_FIELDS = ("stringData", "passwordHash")
-_SECRET_ANNOTATION = re.compile(r"(?i)(token|passw(or)?d|api-?key|secret[.-]value)$")
+_ALWAYS_SECRET_FIELDS = ("stringData", "passwordHash", "passwd")
+_VALUES_OF_A_SECRET = ("data", "stringdata")
+# The name of an annotation or a variable. Vault's `agent-inject-` ones hold paths and templates.
+_SECRET_NAME = re.compile(
+    r"(?i)^(?!agent-inject-).*(token|passw(or)?d|(api|secret|secret.access).?key|client.secret|(secret|token).value)$"
+)
+_IS_NO_SECRET = re.compile(r"(?i)true|false|\$[({].*|/.*|")
 _ANNOTATION_OF_A_SECRET = re.compile(r"(?i)token|passw|secret|credential|key$|last-applied-configuration$|^original$")
 # Files on a node, in Ignition or cloud-init: pull secrets, kubeconfigs and keys.
 _SECRET_FILE = re.compile(
     r"(kubelet|docker)/config\.json$|auth\.json$|secret|kubeconfig$|credentials$|[.-]key(\.pem)?$|_key$|/id_\w+$|token$"
 )
 
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\Z)", re.DOTALL)
-_CREDENTIALS = re.compile(r"""\\?"auths\\?"\s*:\s*\{\s*\\?"|client-key-data\b""")
+# Secrets that can be cut out of a text.
+_SECRET_PARTS = (
+    # A private key, to its end; or to the text's, unless a script merely quotes the first line.
+    r"""-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.{0,20000}?-----END [A-Z ]*-----|(?!["']).*)""",
+    # `-----BEGIN`, in base64. `_hidden_part` looks at what begins.
+    r"LS0tLS1CRUdJTi[A-Za-z0-9+/]+=*",
+    r"""--from-literal[= ]["']?[\w.-]+=["']?[^\s"'$]+""",
+)
+# Signs that a text is a file of credentials.
+_CREDENTIALS = (
+    r"""\\?"auths\\?"\s*:\s*\{\s*\\?"|\bauths:\s+\S+:\s""",  # A pull secret.
+    r"""\\?"auth\\?"\s*:\s*\\?"[A-Za-z0-9+/]{12,}=*\\?["]""",  # One in the older .dockercfg form.
+    r"""client-key-data\\?"?:\s*\\?["']?\w""",  # A kubeconfig.
+    r"""\busers\\?"?:(?s:.{0,300}?)\buser\\?"?:(?s:.{0,300}?)\b(token|password)\\?"?: *\\?["']?\w""",
+)
 _SECRET_KIND = re.compile(r"""kind\\*["']?\s*:\s*\\*["']?Secret(?:List)?\b""")
 _SECRET_VALUES = re.compile(r"""(?i)\b(?:string)?data\\*["']?\s*:""")
 _BASE64 = re.compile(r"[A-Za-z0-9+/\n]{32,}={0,2}\n?")
-_SIGNS = (b"secret", b"stringdata", b"private", b"auths", b"key-data", b"content", b"passw")
-_SIGNS_IN_ANNOTATIONS = (b"token", b"apikey", b"api-key")
+_SIGNS = (b"secret", b"stringdata", b"private", b"auth\\", b"auths", b"key-data", b"content", b"passw", b"literal")
+_SIGNS_IN_NAMES = re.compile(rb"token(?:[^a-z]|$)|api.?key")
+_SIGNS_OF_CREDENTIALS = ("auth", "client-key-data", "users")
+_SIGNS_OF_PARTS = ("-----BEGIN", "LS0tLS1CRUdJTi", "--from-literal")
 _LONG_WORD = re.compile(rb"[a-z0-9+/]{32}")
 _MOST_LAYERS = 4
 
@@ -58,8 +78,7 @@ def hidden(document: Document, stand_in: StandIn = lambda value, safe: safe) -> 
 
 
 def _needs_a_closer_look(text: bytes) -> bool:
-    signs = _SIGNS + _SIGNS_IN_ANNOTATIONS if b"annotations" in text else _SIGNS
-    return any(sign in text for sign in signs) or _LONG_WORD.search(text) is not None
+    return any(sign in text for sign in _SIGNS) or bool(_SIGNS_IN_NAMES.search(text) or _LONG_WORD.search(text))
 
 
 def is_quoted_in_comments(document: Document) -> bool:
@@ -67,7 +86,7 @@ def is_quoted_in_comments(document: Document) -> bool:
     if document.path or document.deferred or "#" not in document.source.text:
         return False
     comments = _comments(document.source.text)
-    return bool(_has_secret_object(comments) or _PRIVATE_KEY.search(comments) or _CREDENTIALS.search(comments))
+    return _has_secret_object(comments) or _hidden_credentials(comments) != comments
 
 
 def _comments(text: str) -> str:
@@ -82,9 +101,26 @@ def hidden_text(text: str, layer: int = 0) -> str:
         return text if hidden_text(decoded, layer + 1) == decoded else MASKED
     if _has_secret_object(text):
         text = _hidden_manifests(text, layer)
-    if _CREDENTIALS.search(text):
+    if "/data/" in text and _SECRET_KIND.search(text) and "value" in text:  # A JSON patch, and its target.
         return MASKED
-    return _PRIVATE_KEY.sub(MASKED, text)
+    return _hidden_credentials(text)
+
+
+def _hidden_credentials(text: str) -> str:
+    if any(sign in text for sign in _SIGNS_OF_CREDENTIALS) and re.search("|".join(_CREDENTIALS), text):
+        return MASKED
+    if any(sign in text for sign in _SIGNS_OF_PARTS):
+        return re.sub("|".join(_SECRET_PARTS), _hidden_part, text)
+    return text
+
+
+def _hidden_part(found: re.Match[str]) -> str:
+    part = found[0]
+    if part.startswith("--from-literal"):
+        return f"{part[: part.index('=', len('--from-literal='))]}={MASKED}"
+    if part.startswith("LS0t") and b"PRIVATE" not in binascii.a2b_base64(part[: min(len(part), 60) // 4 * 4]):
+        return part
+    return MASKED
 
 
 def mistyped_keys(document: Document) -> set[str]:
@@ -156,6 +192,14 @@ class _Hider:
         is_secret = _is_secret(node)
         if is_secret:
             self._hide_mistyped_keys(node, except_empty=True)
+            metadata = mapping(node, "metadata")
+            for field in [field for field in metadata if field.lower() in _VALUES_OF_A_SECRET]:  # Indented too far.
+                self._values(metadata, field)
+        if string(node, "target", "kind") == "Secret":
+            self._values(node, "patch")
+        if "value" in node and _is_secret_by_name(string(node, "name"), node["value"]):
+            self._put(node, "value")
+        self._values(mapping(node, "bootstrapToken"), "token")
         for field in list(node):
             if field in _ALWAYS_SECRET_FIELDS or (is_secret and field not in _PUBLIC_FIELDS):
                 self._values(node, field)
@@ -165,8 +209,9 @@ class _Hider:
                     self._values(item, "data")
         annotations = mapping(node, "metadata", "annotations")
         for key, value in annotations.items():
-            pattern = _ANNOTATION_OF_A_SECRET if is_secret else _SECRET_ANNOTATION
-            if pattern.search(key.rpartition("/")[2]) and value not in ("true", "false", "", None):
+            name = key.rpartition("/")[2]
+            is_suspect = is_secret and _ANNOTATION_OF_A_SECRET.search(name) and value not in ("true", "false", "", None)
+            if is_suspect or _is_secret_by_name(name, value):
                 self._put(annotations, key)
         if _SECRET_FILE.search(string(node, "path")):
             self._values(node, "content")
@@ -194,4 +239,9 @@ def _is_secret(node: Map) -> bool:
     """A Secret, and not a reference to one."""
     if str(node.get("kind")).lower() != "secret":
         return False
-    return "metadata" in node or any(key.lower() in ("data", "stringdata") for key in node)
+    return "metadata" in node or any(key.lower() in _VALUES_OF_A_SECRET for key in node)
+
+
+def _is_secret_by_name(name: str, value: Any) -> bool:
+    """A switch, a path or a reference to another variable is no secret, whatever it is called."""
+    return isinstance(value, str) and bool(_SECRET_NAME.search(name)) and not _IS_NO_SECRET.fullmatch(value)

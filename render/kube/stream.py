@@ -61,7 +61,7 @@ def _without_helm_status(text: str) -> str:
 def refuse_run_together(source: Source, path: FieldPath = ()) -> None:
     """Two objects with nothing between them read as one map, in which the second silently replaces the first."""
     repeated = source.repeated_in(path)
-    if "kind" in repeated and "metadata" in repeated:
+    if "kind" in repeated and ("metadata" in repeated or "apiVersion" in repeated):
         fix = "start the second with `- `" if path else "put `---` between them"
         raise RenderError("two objects run together", fix, min(repeated.values()))
 
@@ -100,7 +100,9 @@ def objects(
 def _resembles_object(data: Any) -> bool:
     if not isinstance(data, dict) or string(data, "apiVersion").startswith("kustomize.config.k8s.io/"):
         return False
-    return sum(key in data for key in ("apiVersion", "kind", "metadata")) >= 2
+    keys = {key.lower() for key in data}
+    is_left_by_a_failed_command = keys == {"error"}
+    return is_left_by_a_failed_command or len(keys & {"apiversion", "kind", "metadata"}) >= 2
 
 
 def in_apply_order(documents: Iterable[Document]) -> list[Document]:

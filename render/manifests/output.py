@@ -101,29 +101,36 @@ def stage(root: Path, owner: Owner, result: Result) -> Staged | None:
         files[path] = text.encode(errors="replace")
         if secrets.hidden_text(text) != text:
             private |= {path, INDEX}
-    _refuse_to_replace_a_source(folder, files, documents)
+    sources = {
+        str(path.relative_to(owner.target)) for path in sources_in(root, documents) if path.parts[0] == owner.target
+    }
+    for name in sorted(sources & files.keys()):
+        raise RenderError(f"{folder / name} is a source, and would be replaced by the output", "write somewhere else")
     lines = [f"{_checksum(data)} {path}\n" for path, data in sorted(files.items())]
     files[INDEX] = "".join((_INDEX_HEADER, f"project {owner.project}\n", f"target {owner.target}\n", *lines)).encode()
-    return folders.stage(root, owner.target, files, _ours(root, owner, files), private)
+    return folders.stage(root, owner.target, files, _ours(root, owner, files) - sources, private)
 
 
-def _refuse_to_replace_a_source(folder: Path, files: Collection[str], documents: list[Document]) -> None:
-    for source in {document.source.file for document in documents}:
-        name = os.path.basename(source)
-        if name in files and os.path.realpath(source) == os.path.realpath(folder / name):
-            raise RenderError(f"{source} is a source, and would be replaced by the output", "write somewhere else")
+def sources_in(root: Path, documents: list[Document]) -> set[Path]:
+    """The files below the output folder from which objects were read, relative to it."""
+    inside = os.path.realpath(root) + os.sep
+    paths = map(os.path.realpath, {document.source.file for document in documents})
+    return {Path(path.removeprefix(inside)) for path in paths if path.startswith(inside)}
 
 
 def dropped(root: Path, owners: Collection[Owner]) -> tuple[list[Owner], list[str]]:
     """The folders that this project wrote for targets that it no longer has, and those that it may have written."""
-    names = {owner.target for owner in owners}
-    indexes = {folder.name: read_index(folder) for folder in sorted(root.iterdir()) if not folder.is_symlink()}
-    recorded = {name: index.owner for name, index in indexes.items() if index}
-    # If the project has moved, the folders of its present targets show where it was.
-    projects = {owner.project for owner in (*owners, *(recorded.get(name) for name in names)) if owner}
-    others = {name: owner for name, owner in recorded.items() if name not in names}
-    ours = [owner for name, owner in others.items() if owner and owner.target == name and owner.project in projects]
-    return ours, [name for name, owner in others.items() if owner is None]
+    names, us = {owner.target for owner in owners}, next(iter(owners))
+    ours, in_doubt = [], []
+    for folder in sorted(root.iterdir()):
+        index = None if folder.name in names or folder.is_symlink() else read_index(folder)
+        if index is None or (index.owner and index.owner.target != folder.name):
+            continue
+        if index.owner and index.owner.project == us.project:
+            ours.append(index.owner)
+        elif not (index.owner and index.owner.is_neighbour_of(us, root)):
+            in_doubt.append(folder.name)
+    return ours, in_doubt
 
 
 def stage_removal(root: Path, owner: Owner) -> Staged | None:

@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from render.fields import Map, everything, fingerprint
+from render.errors import RenderError
+from render.fields import Map, describe, everything, fingerprint
 from render.findings import Finding, FindingsError, errors
 from render.kube import stream
 from render.kube.document import Document
 from render.system.files import PathLike
 from render.yamlio.scalars import Styled, plain
 from render.yamlio.source import Source
+
+
+class _HandedOut(NamedTuple):
+    data: Map
+    fingerprint: bytes
+    document: Document
 
 
 class Result:
@@ -32,7 +41,7 @@ class Result:
         """What the files could not settle, mirrors that matched nothing, and images that no mirror covers."""
         self._documents = documents
         self._objects: list[Map] | None = None
-        self._handed_out: dict[int, tuple[Map, Document]] = {}
+        self._handed_out: dict[int, _HandedOut] = {}
         self._write = write
         self._extra = extra
 
@@ -42,12 +51,14 @@ class Result:
         if self._objects is None:
             self._objects = [plain(document.data) for document in self._documents]
             pairs = zip(self._objects, self._documents, strict=True)
-            self._handed_out = {id(data): (data, document) for data, document in pairs}
+            self._handed_out = {id(data): _HandedOut(data, fingerprint(data), document) for data, document in pairs}
         return self._objects
 
     @objects.setter
     def objects(self, objects: list[Map]) -> None:
-        self._objects = objects
+        if not isinstance(objects, Iterable) or isinstance(objects, str | dict):
+            raise RenderError(f"`objects` is {describe(objects)}", "assign a list of dicts")
+        self._objects = objects if isinstance(objects, list) else list(objects)
 
     @property
     def documents(self) -> list[Document]:
@@ -56,17 +67,19 @@ class Result:
         documents = []
         for number, data in enumerate(self._objects, 1):
             if id(data) in self._handed_out:
-                _, original = self._handed_out[id(data)]
-                documents.append(_as_edited(original, data))
+                documents.append(_as_edited(self._handed_out[id(data)]))
             else:
                 documents += stream.objects(plain(data), Source("", "<objects>", number))
-        return documents
+        is_untouched = documents == [each.document for each in self._handed_out.values()] and self._handed_out
+        return self._documents if is_untouched else documents
 
     def to_yaml(self) -> str:
         return self._write(self.documents)
 
     def extra(self, folder: PathLike = "extra") -> dict[str, str]:
         """The files that are not Kubernetes objects, by path within `folder`, where they are to be put."""
+        if not isinstance(folder, str | os.PathLike):
+            raise RenderError(f"`folder` is {describe(folder)}", "pass a path")
         return self._extra(Path(folder))
 
     def raise_on_errors(self) -> Result:
@@ -78,10 +91,10 @@ class Result:
         return f"<Result of {len(self.documents)} objects, {len(self.findings)} findings>"
 
 
-def _as_edited(original: Document, data: Map) -> Document:
+def _as_edited(handed_out: _HandedOut) -> Document:
     """The document with a caller's changes. Its `${VAR}` placeholders keep their quoting."""
-    data = plain(data)
-    if fingerprint(data) == fingerprint(plain(original.data)):
+    data, original = plain(handed_out.data), handed_out.document
+    if fingerprint(data) == handed_out.fingerprint:
         return original
     styled = {
         (key if isinstance(key, str) else "", holder[key]): holder[key]

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import base64
-import json
 import os
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from render import settings
 from render.errors import RenderError
-from render.fields import Map, everything, string
+from render.fields import Map, string
 from render.kube import stream
 from render.kube.document import Document
+from render.project.censor import censored
+from render.project.chart_text import ChartText
 from render.project.context import Context
 from render.project.pieces import Piece
 from render.project.settings import SourceSettings
@@ -29,8 +28,6 @@ from render.yamlio.writer import dump
 
 _HOOKS_OF_AN_INSTALL = {"pre-install", "post-install", "pre-upgrade", "post-upgrade", "crd-install"}
 _NO_CLUSTER = {"KUBECONFIG": os.devnull, "HELM_KUBECONTEXT": None, "HELM_NAMESPACE": None}
-_SHORTEST_SECRET = 4
-_PLACE_IN_CHART = r"([\w./-]+\.(?:ya?ml|tpl|txt|json)\b(?::\d+)*)"
 
 
 def render(
@@ -41,10 +38,13 @@ def render(
         fix = "run without --offline, or `helm pull` the chart and name the file"
         raise RenderError(f"helm would download {shown(chart)}", fix)
     below, above = _values(source, piece, context)
+    paths = [piece.folder / name for name in source.values_files]
+    text_of_chart = ChartText(chart)
     if source.values is None:
         context.has_reader = True
-        context.values_read |= _keys_read(chart, context.values.data)
-    paths = [piece.folder / name for name in source.values_files]
+        context.values_read |= text_of_chart.reads(context.values.data)
+    for own in (source.values or {}, *_read_values(paths)):
+        text_of_chart.refuse_misspellings(own)
     flags = [
         ("namespace", context.namespace or "default"),
         ("repo", source.repo),
@@ -63,7 +63,7 @@ def render(
             "--", source.release or _name_of(chart), name,
             stdin=dump(plain(above)),
             environment=_NO_CLUSTER,
-            censor=lambda complaint: _censored(complaint, [below, above], paths),
+            censor=lambda complaint: censored(complaint, [below, above, *_read_values(paths)]),
         )  # fmt: skip
     return _for_install(stream.parse(text, f"{shown(name).removeprefix('./')} (helm template)"))
 
@@ -103,43 +103,9 @@ def _for_install(documents: list[Document]) -> tuple[list[Document], list[str]]:
     return kept, notes
 
 
-def _keys_read(chart: Path | str, values: Map) -> set[tuple[str, ...]]:
-    """A chart reads no key that it never mentions. Where it cannot be searched, it may read any."""
-    if not isinstance(chart, Path) or not chart.is_dir():
-        return {()}
-    defaults = files.peek(chart / "values.yaml") or b""
-    known = {key.decode(errors="replace") for key in re.findall(rb"(?m)^([\w-]+):", defaults)} | {"global"}
-    if unknown := values.keys() - known:
-        paths = list(files.walk(chart, ("",)))
-        text = "\n".join((files.peek(path) or b"").decode(errors="replace") for path in paths)
-        if re.search(r"\.Values(?![.\w])", text) or any(path.suffix == ".tgz" for path in paths):
-            return {()}
-        known |= {key for key in unknown if re.search(rf"(?<![\w-]){re.escape(key)}(?![\w-])", text)}
-    return {(key,) for key in known}
-
-
-def _censored(complaint: str, values: list[Any], paths: list[Path]) -> str:
-    """helm's error without the user's values, any of which may be a secret."""
+def _read_values(paths: list[Path]) -> Iterator[Map]:
+    """What a file holds that cannot be read, helm says."""
     for path in paths:
         with suppress(RenderError):
-            values += [data for data, _ in load_all(files.read_text(path), str(path), settings=True)]
-    texts = {as_text(holder[key]) for holder, key in everything(values) if isinstance(holder[key], str | int | float)}
-    texts -= {"true", "false"}
-    forms = {form for text in texts for form in _forms_of(text) if len(form) >= _SHORTEST_SECRET}
-    if not forms:
-        return complaint
-    any_value = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
-    pattern = rf"(?<![^\W_])(?:{any_value})(?![^\W_])"
-    # The places in the chart stay, whatever they have in common with a value.
-    return re.sub(
-        rf"{_PLACE_IN_CHART}|{pattern}",
-        lambda found: found[1] if found[1] and found[1] not in texts else "<hidden>",
-        complaint,
-    )
-
-
-def _forms_of(text: str) -> Iterable[str]:
-    """How a value may show in a message: whole, by the line, less YAML's syntax, quoted, or in base64."""
-    yield from (text, json.dumps(text)[1:-1], base64.b64encode(text.encode(errors="replace")).decode())
-    for line in text.splitlines():
-        yield from (line.strip(), line.strip(" *&!|>%@`'\"{}[]"))
+            found = load_all(files.read_text(path), str(path), settings=True)
+            yield from (data for data, _ in found if isinstance(data, dict))

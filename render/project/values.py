@@ -40,6 +40,9 @@ class Unread(NamedTuple):
     is_mistake: bool
     """Otherwise it is only left over, beside others that a template or chart does read."""
 
+    def __str__(self) -> str:
+        return f"{self.at}: {self.cause}" if self.at else self.cause
+
 
 class Values:
     """Maps merge key by key, and anything else is replaced by the later layer."""
@@ -81,7 +84,7 @@ class Values:
         for layer in self.layers:
             for *parent, key in below(layer.data, ()):
                 siblings = {path[-1] for path in reads | on_the_way if path and list(path[:-1]) == parent}
-                meant = closest(key, siblings, 0.6 if not has_reader or layer.is_assignment else 0.8)
+                meant = closest(key, siblings, 0.6 if not has_reader or layer.is_assignment else 0.7)
                 # With the right key set as well, a like one is no misspelling.
                 is_misspelt = meant is not None and dig(layer.data, *parent, meant) is None
                 is_mistake = is_misspelt or layer.is_assignment or not has_reader

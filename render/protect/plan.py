@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, field
@@ -36,6 +36,8 @@ class Request(NamedTuple):
     bundle: Callable[[], Bundle]
     is_exempt: Callable[[Pod, int], bool] = lambda pod, port: False
     """Whether `*` is to pass over a port."""
+    waived: Sequence[str] = ()
+    """The user's waivers, which settings that are offered in place of the user's must repeat."""
 
 
 class Port(Struct, frozen=True, eq=False):

@@ -52,7 +52,8 @@ class _Config:
                 self._resolve(refusal)
             if not (refusals := self._plan_again()):
                 break
-        config = {"protect": self._entries, "namespace": self._namespace, "waive": list(self._waived.values())}
+        waived = [*self._request.waived, *self._waived.values()] if self._waived else []
+        config = {"protect": self._entries, "namespace": self._namespace, "waive": waived}
         return {key: value for key, value in config.items() if value or key == "protect"}
 
     def _resolve(self, refusal: Refusal) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, field, to_builtins
 
 from render.errors import RenderError
-from render.fields import Map
+from render.fields import Map, describe
 from render.kube.options import Setting
 from render.settings import Settings, convert
 from render.wiring.proxy import cipher_fault
@@ -63,6 +63,8 @@ class Protect(Settings, omit_defaults=True):
     resources: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.workload, str):
+            raise RenderError(f"`workload` is {describe(self.workload)}", "write [KIND/]NAME[:PORT]")
         name, colon, port = self.workload.partition(":")
         if colon and self.port is None:
             self.workload, self.port = name, port

@@ -82,7 +82,7 @@ def walk(
             path = Path(parent, name)
             if name.lower().endswith(suffixes):
                 yield path
-            elif follow_links and not path.suffix and not os.path.exists(path):
+            elif follow_links and not path.suffix[1:].isalpha() and not os.path.exists(path):  # It may be a folder.
                 raise RenderError(f"the link {path} leads nowhere", "repair or remove it")
 
 

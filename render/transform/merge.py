@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from render.errors import RenderError
-from render.fields import Map, clone, dig, same
+from render.fields import Map, clone, dig, same, sequence
 from render.kube.schema import Shape, resolve
 
 DIRECTIVE = "$patch"
@@ -53,8 +53,12 @@ def strategic_merge(base: Any, patch: Any, shape: Shape) -> Any:
 def _fields(shape: Shape, base: Map, patch: Map) -> Map:
     """The shapes of a map's fields. A pod spec inside a custom resource merges as it does in a Pod."""
     fields = shape if isinstance(shape, dict) else {}
-    if any(isinstance(each.get(key), list) for each in (fields, base, patch) for key in _CONTAINER_LISTS):
-        return {**fields, **resolve(_POD_SPEC)}
+    containers = [item for each in (base, patch) for key in _CONTAINER_LISTS for item in sequence(each, key)]
+    is_declared = not containers and any(dig(fields, key, 0, "name") for key in _CONTAINER_LISTS)
+    if is_declared or any(dig(item, "name") for item in containers):
+        keyed = {key: each for key, each in fields.items() if key in _CONTAINER_LISTS and len(each) > 1}
+        has_other_keys = any(isinstance(each, list) and each[1:] != ["name"] for each in keyed.values())
+        return fields if has_other_keys else {**fields, **resolve(_POD_SPEC)}
     return fields
 
 
@@ -77,8 +81,19 @@ def _merge_list(base: list[Any], patch: list[Any], shape: Shape, keys: list[str]
     if keys == [""]:
         return [*patch, *(item for item in base if item not in patch)]
 
-    def identity(item: Map) -> list[Any]:
-        return [dig(item, key) or _KEY_DEFAULTS.get(key) for key in keys]
+    def identity(item: Map, keys: list[str]) -> list[Any]:
+        return [_KEY_DEFAULTS.get(key) if dig(item, key) in (None, "") else item[key] for key in keys]
+
+    def find(item: Map) -> int | None:
+        """A key that is left out has a default in the CRD, so the others decide."""
+        given = [key for key in keys if key in item or key in _KEY_DEFAULTS]
+        for compared in (keys, given):
+            found = [index for index, old in enumerate(rest) if same(identity(old, compared), identity(item, compared))]
+            if len(found) > 1 and compared is given:
+                raise RenderError("an item in the patch matches several", f"give all its keys: {', '.join(keys)}")
+            if found:
+                return found[0]
+        return None
 
     # kustomize leaves a matched item where it is when the list uses a second key, such as `protocol`.
     in_place = any(dig(item, key) for key in keys[1:] for item in (*base, *patch))
@@ -88,7 +103,7 @@ def _merge_list(base: list[Any], patch: list[Any], shape: Shape, keys: list[str]
             raise RenderError(
                 f"an item of a list in the patch has no `{keys[0]}`", "add it, so that the item can be matched"
             )
-        index = next((index for index, old in enumerate(rest) if same(identity(old), identity(item))), None)
+        index = find(item)
         if index is not None and in_place and not is_deletion(item):
             rest[index] = strategic_merge(rest[index], item, shape)
             continue

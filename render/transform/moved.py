@@ -31,6 +31,9 @@ _NOT_REFERENCES = ("image", "imageName", "repository", "apiVersion", "path", "mo
 _DNS_NAME = re.compile(r"(?<![\w-])([a-z0-9-]+)\.(?=([a-z0-9-]+)(\.svc(?![\w-])|(?![\w.-])))")
 _ACCOUNT = re.compile(r"(?<=system:serviceaccount:)([a-z0-9-]+)(?=:([a-z0-9.-]+))")
 _ACCOUNTS = re.compile(r"(?<=system:serviceaccounts:)[a-z0-9-]+")
+_PRINCIPAL = re.compile(r"(?<=/ns/)([a-z0-9-]+)(?=/sa/([a-z0-9.-]+))")  # A SPIFFE ID, as Istio writes it.
+_SETTING = re.compile(r"""(?im)^([ -]*"?([\w.-]*namespace)"? *[:=] *"?)([a-z0-9-]+)(?="?,? *$)""")
+_KIND_WORDS = re.compile(r"(?i)secret|service|config-?_?map|cert|inject-ca|gateway")
 _QUALIFIED = re.compile(r"(?<![^\s=,])([a-z0-9-]+)(?=/([a-z0-9.-]+)(?![^\s,]))")
 
 
@@ -51,7 +54,7 @@ class Moved:
 
     def _came_from(self, kind: str, name: str, old: str) -> bool:
         origins = self._origins.get((kind, name), ())
-        return old in origins or ("" in origins and old in _PLACEHOLDERS)
+        return old in origins or ("" in origins and (old in _PLACEHOLDERS or old in self._left))
 
     def follow(self, document: Document) -> list[str]:
         """Edit a document's references, and return notes on those that are in doubt."""
@@ -90,13 +93,22 @@ class Moved:
             if isinstance(value, dict):
                 self._follow_map(key, value)
             elif isinstance(value, str) and key not in _NOT_REFERENCES and id(holder) not in fixed:
-                text = self._in_text(value, _is_about_images(holder, key))
+                is_setting = key != "namespace" and self._is_setting(str(key), value)
+                text = self._namespace if is_setting else self._in_text(value, _context_of(holder, key))
                 if text != value:
                     holder[key] = text
+
+    def _is_setting(self, key: str, value: str) -> bool:
+        """Whether a key such as `rootNamespace` names the namespace that was left. One for metrics is a prefix."""
+        is_left = value in self._left and value not in _EVER_PRESENT
+        return is_left and key.lower().endswith("namespace") and "metric" not in key.lower()
 
     def _follow_map(self, key: Any, node: Map) -> None:
         if key == "namespaceSelector":
             self._follow_selector(node)
+        for index, old in enumerate(listed := sequence(node, "namespaces")):
+            if isinstance(old, str) and self._is_setting("namespace", old):
+                listed[index] = self._namespace
         old, kind = string(node, "namespace"), string(node, "kind") or _ANY_KIND
         names = (string(node, field) for field in ("name", "serviceName", "secretName"))
         if key != "metadata" and old in self._left and any(self._came_from(kind, name, old) for name in names):
@@ -114,7 +126,7 @@ class Moved:
                 kept = [each for each in values if each not in olds or each in _EVER_PRESENT]
                 term["values"] = kept if self._namespace in kept else [*kept, self._namespace]
 
-    def _in_text(self, text: str, is_about_images: bool) -> str:
+    def _in_text(self, text: str, context: str) -> str:
         def account(found: re.Match[str]) -> str:
             return self._namespace if self._came_from("ServiceAccount", found[2], found[1]) else found[0]
 
@@ -122,12 +134,20 @@ class Moved:
             return self._namespace if found[0] in self._left and found[0] not in _EVER_PRESENT else found[0]
 
         def qualified(found: re.Match[str]) -> str:
-            return self._namespace if found[1] in self._origins.get((_ANY_KIND, found[2]), ()) else found[0]
+            # `redis/redis` may as well be an image, a repository or a folder.
+            is_clear = "image" not in context and (found[1] != found[2] or _KIND_WORDS.search(context))
+            has_moved = found[1] in self._origins.get((_ANY_KIND, found[2]), ())
+            return self._namespace if is_clear and has_moved else found[0]
+
+        def setting(found: re.Match[str]) -> str:
+            return found[1] + self._namespace if self._is_setting(found[2], found[3]) else found[0]
 
         if "system:serviceaccount" in text:
             text = _ACCOUNTS.sub(accounts, _ACCOUNT.sub(account, text))
-        if "/" in text and "\n" not in text and not is_about_images:
-            text = _QUALIFIED.sub(qualified, text)
+        if "\n" in text:
+            text = _SETTING.sub(setting, text)
+        elif "/" in text:
+            text = _PRINCIPAL.sub(account, _QUALIFIED.sub(qualified, text))
         for found in reversed(list(_DNS_NAME.finditer(text))):
             service, old, suffix = found.groups()
             if self._came_from("Service", service, old) and (suffix or _is_a_host(text, found.start(), found.end(2))):
@@ -139,12 +159,16 @@ class Moved:
         notes = []
         for container in maps(template, "spec", "containers") + maps(template, "spec", "initContainers"):
             for option in reversed(options.read(container, lambda name: {})):
-                if not option.key.endswith(("namespace", "-ns")) or option.value not in self._left:
+                named = (option.value or "").split(",")
+                left = self._left.intersection(named)
+                if not left or not option.key.endswith(("namespace", "namespaces", "-ns")):
                     continue
-                if option.value in _EVER_PRESENT and "leader" not in option.key:
+                if left.issubset(_EVER_PRESENT) and "leader" not in option.key:
                     notes.append(f"{document}: {option} still names the namespace that the release has left")
                 elif not options.is_indirect(container, option):
-                    options.rewrite(container, option, self._namespace)
+                    moved = left.difference(_EVER_PRESENT) or left
+                    followed = dict.fromkeys(self._namespace if each in moved else each for each in named)
+                    options.rewrite(container, option, ",".join(followed))
         return notes
 
 
@@ -153,7 +177,8 @@ def _is_a_host(text: str, start: int, end: int) -> bool:
     return (start, end) == (0, len(text)) or text[end : end + 1] == ":" or text[:start].endswith(("//", "=", "@", "."))
 
 
-def _is_about_images(holder: Any, key: Any) -> bool:
-    """`longhorn/longhorn` may be a namespace and a name, or an image."""
+def _context_of(holder: Any, key: Any) -> str:
+    """The words that say what a text is for: its key, its flag, or the name of its variable."""
     before = holder[key - 1] if isinstance(key, int) and key else dig(holder, "name")
-    return any("image" in str(word).lower() for word in (key, before, holder[key].partition("=")[0]))
+    flag, equals, _ = holder[key].partition("=")
+    return f"{key} {flag if equals else before}".lower()

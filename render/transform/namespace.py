@@ -24,12 +24,15 @@ def move(
     `placed` objects were told the namespace when they were made; they only get it where they have none.
     """
     namespaced, notes = _namespaced(documents, cluster_scoped)
-    homes = _homes([each for each in namespaced if each not in placed])
+    movable = [each for each in namespaced if each not in placed]
+    homes = _homes(movable)
+    runs_in = (_runs_in(movable) or homes) | (homes & {"system"})
     moved = Moved(namespace)
     staying = set()
     for document in namespaced:
         old = document.namespace
-        if old and (document in placed or old not in homes or _is_fixed(document)):
+        is_at_home = old in (runs_in if document.kind in _GRANTS else homes)
+        if old and (document in placed or not is_at_home or _is_fixed(document)):
             staying.add(old)
         elif old != namespace:
             moved.record(document)
@@ -65,13 +68,26 @@ def _unknown_scope(document: Document, got_namespace: bool) -> str:
     return f"{cause}, and by its name it was taken for cluster-scoped; if it is not, give the object any namespace"
 
 
+def _runs_in(documents: list[Document]) -> set[str]:
+    """The namespaces of the workloads. For one that has none, its account's. Empty if that does not settle it."""
+    accounts = {each.name: each.namespace for each in documents if each.kind == "ServiceAccount" and each.namespace}
+    found = {
+        each.namespace or accounts.get(string(template, "spec", "serviceAccountName"), "")
+        for each in documents
+        for template, _ in templates(each)
+    }
+    return set() if "" in found else found
+
+
 def _homes(documents: list[Document]) -> set[str]:
     """The namespaces in which the release lives, unlike those where it is only granted something."""
-    residents = [each for each in documents if each.kind not in _GRANTS] or documents
-    homes = {each.namespace for each in residents if each.namespace not in _SYSTEM}
+    runs_in = _runs_in(documents)
+    guests = (*_GRANTS, "ServiceAccount") if runs_in else _GRANTS
+    residents = [each for each in documents if each.kind not in guests] or documents
+    homes = runs_in | {each.namespace for each in residents if each.namespace not in _SYSTEM}
     homes |= {each.namespace for each in residents if each.kind == "ServiceAccount" or any(templates(each))}
-    if "" in homes:  # Kubebuilder writes `system` for "wherever this goes".
-        homes.add("system")
+    if any(not each.namespace for each in documents):  # Kubebuilder writes `system` for "wherever this goes".
+        homes |= {"system"}
     return homes or {each.namespace for each in residents}
 
 

@@ -16,6 +16,7 @@ from render.wiring.own_security import own_auth
 from render.wiring.pods import Pod
 
 State = Literal["open", "proxied", "own-auth", "loopback", "policy"]
+_WEB_PORTS = (80, 443)
 
 
 class Exposure(Struct, frozen=True, eq=False):
@@ -86,7 +87,8 @@ def is_dedicated(wiring: Wiring, pod: Pod, port: int) -> bool:
     routes = callers(wiring, pod, [port]).routes
     if routes:
         return all(route.is_for_metrics for route in routes)
-    return not any(each.declared and each.declared.get("hostPort") for each in pod.on_port(port))
+    has_host_port = any(each.declared and each.declared.get("hostPort") for each in pod.on_port(port))
+    return not has_host_port and port not in _WEB_PORTS
 
 
 def exposure(wiring: Wiring, pod: Pod, port: int) -> Exposure:

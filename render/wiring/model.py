@@ -19,6 +19,7 @@ from render.wiring.apps import App, Apps
 from render.wiring.containers import Knowledge
 from render.wiring.links import Monitor, Route, Scrape, Service, named_port, scrapes_route
 from render.wiring.pods import Pod, known_namespace
+from render.wiring.relabelings import may_scrape
 
 
 class Wiring:
@@ -195,8 +196,9 @@ class Wiring:
             )
         for path, endpoint in monitor.endpoints:
             for pod in monitor.pods:
-                declared = (each.port for each in pod.listeners if each.declared and each.protocol == "TCP")
-                implied: Iterable[int | None] = [None] if named_port(endpoint) else declared
+                declared = (each for each in pod.listeners if each.declared and each.protocol == "TCP")
+                kept = (each.port for each in declared if may_scrape(endpoint, each))
+                implied: Iterable[int | None] = [None] if named_port(endpoint) else kept
                 self.scrapes[pod] += [Scrape(monitor, path, endpoint, pod, None, port) for port in implied]
             for service in monitor.services:
                 for pod in service.pods:

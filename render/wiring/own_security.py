@@ -70,7 +70,7 @@ def own_auth(wiring: Wiring, pod: Pod, app: Container | None, port: int, callers
     for scrape in callers.scrapes:
         endpoint = scrape.endpoint
         sends_token = string(endpoint, "scheme").lower() == "https" and has_credentials(endpoint)
-        if sends_token or endpoint.get("basicAuth"):
+        if not scrape.implied and (sends_token or endpoint.get("basicAuth")):
             return f"{scrape.monitor.document} scrapes it with credentials"
     return ""
 

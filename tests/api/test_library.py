@@ -54,3 +54,13 @@ def test_every_change_to_the_objects_shows_in_the_yaml():
 def test_a_wrong_argument_is_a_render_error(call, cli):
     with pytest.raises(render.RenderError):
         call()
+
+
+def test_objects_may_be_any_iterable_and_wrong_types_are_render_errors():
+    result = render.inject(workload(), "app")
+    text = result.to_yaml()
+    result.objects = (each for each in result.objects)
+    assert (result.to_yaml(), result.to_yaml()) == (text, text)
+    for mistake in (lambda: setattr(result, "objects", 5), lambda: result.extra(5), lambda: render.Protect(5)):
+        with pytest.raises(render.RenderError):
+            mistake()

@@ -10,6 +10,7 @@ from tests.objects import (
     snapshot_of,
     stream,
     thing,
+    workload,
     write,
 )
 
@@ -52,6 +53,15 @@ PLACES = {
     "no space after the colon": lambda value: f"{HEAD}stringData: {{password:{value}}}\n",
     "a comma in a value": lambda value: f"{HEAD}stringData: {{password: a,{value}}}\n",
     "no colon": lambda value: f"{HEAD}stringData: {{password {value}}}\n",
+    "indented too far": lambda value: f"apiVersion: v1\nkind: Secret\nmetadata:\n  name: s\n  data: {{p: {value}}}\n",
+    "a kubeconfig's token": lambda value: config_map(a=f"users:\n- name: a\n  user:\n    token: {value}\n"),
+    "registry credentials as YAML": lambda value: config_map(a=f"auths:\n  example.com:\n    auth: {value}\n"),
+    "a variable": lambda value: workload(args=None, ports=None, env=[{"name": "DB_PASSWORD", "value": value}]),
+    "a command": lambda value: config_map(a=f"kubectl create secret generic a --from-literal=password={value}"),
+    "a patch for one": lambda value: thing(
+        "example.com/v1", "Set", "a", spec={"target": {"kind": "Secret"}, "patch": f"- {{op: add, value: {value}}}"}
+    ),
+    "a bootstrap token": lambda value: thing("example.com/v1", "Join", "a", spec={"bootstrapToken": {"token": value}}),
     "a misspelt field": lambda value: f"{HEAD}stringdata: {{password: {value}}}\n",
 }
 
@@ -92,3 +102,15 @@ def test_a_mistyped_key_in_settings_is_cut_short(cli, tmp_path):
     for text in ("{password:hunter2}", "{sources: [a.yaml], values: {password:hunter2}}"):
         write(tmp_path, {"render.yaml": text, "a.yaml": config_map()})
         assert "`password:...`" in cli("build").err
+
+
+@pytest.mark.parametrize("line", ["grep client-key-data config", "grep -e '-----BEGIN PRIVATE KEY-----' tls.key"])
+def test_a_script_that_only_speaks_of_secrets_is_not_hidden(line):
+    [difference] = render.diff(*(config_map(a=f"{line}\nexit {status}\n") for status in (0, 1)))
+    assert "+ exit 1" in difference.lines
+
+
+def test_a_private_key_in_base64_is_cut_out_of_a_script():
+    old, new = (config_map(a=f"echo {b64(key(value * 30))} | base64 -d\n") for value in "AB")
+    [difference] = render.diff(old, new)
+    assert "LS0t" not in str(difference)

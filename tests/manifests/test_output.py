@@ -84,8 +84,18 @@ def test_another_project_s_target_is_not_replaced_but_a_project_may_move(cli, tm
 
     os.rename("one", "moved")
     write("moved", {"render.yaml": "sources: [a.yaml]\ntargets: {dev: }"})
-    assert cli("build", "-f", "moved", "-o", "out").status == 0
-    assert os.listdir("out") == ["dev"]
+    run = cli("build", "-f", "moved", "-o", "out")
+    assert (run.status, "out/prod does not say that this project wrote it" in run.err) == (0, True)
+    assert sorted(os.listdir("out")) == ["dev", "prod"]
+
+
+@pytest.mark.parametrize("source", ["out/base", "out/last/40-configmap_ns_b.yaml"])
+def test_output_that_has_become_a_source_is_kept(cli, tmp_path, source):
+    config = "targets: {base: {sources: [a.yaml]}, last: {sources: [b.yaml]}}"
+    write(tmp_path, {"render.yaml": config, "a.yaml": config_map("a"), "b.yaml": config_map("b")})
+    cli("build", "-o", "out")
+    write(tmp_path, {"render.yaml": f"targets: {{last: {{sources: [{source}], namespace: new}}}}"})
+    assert [cli("build", "-o", "out").status for _ in range(2)] == [0, 0]
 
 
 @pytest.mark.parametrize("sources", ["[.]", "['**/*.yaml']", "[prod]"])
@@ -127,6 +137,6 @@ def test_a_folder_of_format_1_is_taken_over_and_nothing_unproven_is_removed(cli,
     dev = snapshot_of("written/dev")
     write(tmp_path, {"render.yaml": "sources: [.]\ntargets: {prod: }", "objects.yaml": config_map("new")})
     run = cli("build", "-o", "written")
-    assert (run.status, "written/dev does not say which project wrote it" in run.err) == (0, True)
+    assert (run.status, "written/dev does not say that this project wrote it" in run.err) == (0, True)
     assert list(snapshot_of("written/prod")) == [".render-files", "40-configmap_ns_new.yaml"]
     assert snapshot_of("written/dev") == dev

@@ -112,3 +112,26 @@ def test_helm_s_complaint_shows_no_value(chart, cli, template, password):
     run = cli("build")
     assert (run.status, "bad.yaml" in run.err) == (2, True)
     assert "hunter2" not in run.err and "aHVudGVyMg" not in run.err
+
+
+def test_a_misspelt_key_is_an_error_at_any_depth_but_a_free_form_map_takes_any(chart, cli):
+    template = "{{ $all := .Values }}# {{ .Values.server.replicaCount }} {{ toJson .Values.server.labels }}"
+    own = "sources: [{helm: chart, values: {server: {replicaCuont: 2}}}]"
+    write(chart, {"render.yaml": "sources: [chart]", "own.yaml": own, "chart/templates/more.yaml": template})
+    assert "did you mean 'replicaCount'" in cli("build", "--set=server.replicaCuont=2").err
+    assert "did you mean 'replicaCount'" in cli("build", "-f", "own.yaml").err
+    assert cli("build", "--set=server.labels.team=a").status == 0
+
+
+@pytest.mark.parametrize(
+    ("call", "value"),
+    [
+        ("tpl .Values.tag .", "a{{hunter2}}b"),
+        ("fail (upper .Values.tag)", "hunter2"),
+        ("fail .Values.tag", "hunter2.txt!"),
+    ],
+)
+def test_a_value_is_kept_out_of_helm_s_error_in_the_form_that_the_chart_gave_it(chart, cli, call, value):
+    write(chart, {"render.yaml": "sources: [chart]", "chart/templates/bad.yaml": f"{{{{ {call} }}}}"})
+    run = cli("build", f"--set=tag={value}")
+    assert ("helm failed" in run.err, "hunter" in run.err.lower()) == (True, False)

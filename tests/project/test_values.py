@@ -57,3 +57,8 @@ def test_a_value_counts_as_read_in_any_branch_and_by_any_target_that_gets_it(cli
     assert cli("build", "-o", "out", "--set=image.tag=2").err.startswith(
         "note: render.yaml:2: no source reads the value `old`"
     )
+
+
+def test_a_shared_value_that_is_left_over_is_named_once(cli, tmp_path):
+    write(tmp_path, {"render.yaml": "sources: [t.j2]\nvalues: {old: 1}\ntargets: {one: , two: }", **READER})
+    assert cli("build", "-o", "out").err.count("no source reads the value `old`") == 1

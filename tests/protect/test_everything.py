@@ -104,3 +104,24 @@ def test_the_corpus_is_left_with_a_clean_audit(real):
         result = render.inject(path, "*", network_policy=True)
         assert "open" not in states(result).values(), path.name
         assert render.inject(result.to_yaml(), "*", network_policy=True).to_yaml() == result.to_yaml(), path.name
+
+
+def test_a_monitor_with_no_port_scrapes_only_what_its_rules_keep():
+    ports = [{"name": "grpc", "containerPort": 9000}, {"name": "admin", "containerPort": 9990}]
+    rule = {"sourceLabels": ["__meta_kubernetes_pod_container_port_name"], "action": "keep", "regex": "admin"}
+    objects = [workload(args=None, ports=ports), monitor({"relabelings": [rule]}, kind="PodMonitor")]
+    assert [each.port for each in render.audit(objects)] == [9990]
+
+
+def test_credentials_that_a_monitor_sends_to_every_port_prove_nothing_of_one():
+    objects = [workload(args=None), monitor({"path": "/metrics"}, kind="PodMonitor")]
+    result = render.inject(objects, [{"workload": "*", "keepBind": True}])
+    assert [each.state for each in render.audit(result)] == ["open"]
+
+
+def test_the_settings_that_are_offered_keep_the_user_s_waivers():
+    shared = {"group": "x"}
+    objects = [workload(name, labels={"app": name, **shared}) for name in "ab"] + [service(selector=shared)]
+    with pytest.raises(render.RenderError) as raised:
+        render.inject(objects, "*", waive=["metrics-open:b"])
+    assert "- metrics-open:b\n" in str(raised.value)

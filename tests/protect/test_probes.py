@@ -78,3 +78,21 @@ def test_the_proxy_starts_before_a_native_sidecar_that_is_probed_through_it():
     spec["initContainers"], spec["containers"] = spec["containers"], [{"name": "other", "image": "a:1"}]
     first, second = pod_template(one(inject(app, openPaths=["/up"]), "Deployment"))["spec"]["initContainers"]
     assert (first["name"], first["restartPolicy"], second["name"]) == ("kube-rbac-proxy", "Always", "main")
+
+
+def test_a_command_that_calls_the_pod_s_address_keeps_the_port_from_moving():
+    def probed(host):
+        return workload(livenessProbe={"exec": {"command": ["sh", "-c", f"curl -f http://{host}:8080/healthz"]}})
+
+    assert "runs a command that calls $POD_IP:8080" in refusal(probed("$POD_IP"))
+    assert inject(probed("localhost")).changes
+
+
+def test_a_probe_of_the_metrics_is_aimed_at_the_path_that_a_known_app_has_for_it():
+    row = {
+        "images": ["app"],
+        "metrics": [{"port": 8080, "bind": ["--metrics-addr={host}:{port}"], "openPaths": ["/up"]}],
+    }
+    result = render.inject(workload(livenessProbe={"httpGet": {"path": "/metrics", "port": 8080}}), "*", apps=[row])
+    app, proxy = containers(result)
+    assert (app["livenessProbe"]["httpGet"]["path"], "--ignore-paths=/up" in proxy["args"]) == ("/up", True)

@@ -109,3 +109,26 @@ def referring(namespace):
 
 def test_every_reference_to_a_moved_object_follows_and_nothing_else(tmp_path):
     assert render.diff(build(tmp_path, *referring("old"), namespace="new"), referring("new")) == []
+
+
+def test_grants_stay_in_a_namespace_where_nothing_of_the_release_runs(tmp_path):
+    elsewhere = [thing(RBAC, "Role", "r", "jobs"), thing("v1", "ServiceAccount", "runner", "jobs")]
+    dashboard = thing("v1", "ConfigMap", "dashboard", "monitoring")
+    roles = [thing(RBAC, "Role", "r", namespace) for namespace in ("ns", "monitoring")]
+    result = build(tmp_path, workload(), *elsewhere, dashboard, *roles, namespace="new")
+    assert sorted(each["metadata"]["namespace"] for each in all_of(result, "Role")) == ["jobs", "monitoring", "new"]
+    assert one(result, "ServiceAccount")["metadata"]["namespace"] == "jobs"
+
+
+def test_settings_that_name_the_namespace_follow_and_look_alikes_do_not(tmp_path):
+    args = ["--namespaces=other,redis", "--repo=redis/redis", "--publish-service=redis/redis"]
+    text = "rootNamespace: redis\nmetrics_namespace: redis\n"
+    settings = {**thing("v1", "ConfigMap", "c", "redis"), "data": {"mesh": text, "operator-namespace": "redis"}}
+    app = workload("redis", namespace="redis", args=args)
+    result = build(tmp_path, app, settings, thing("v1", "Service", "redis", "redis"), namespace="new", waive=["schema"])
+    [container] = one(result, "Deployment")["spec"]["template"]["spec"]["containers"]
+    assert container["args"] == ["--namespaces=other,new", "--repo=redis/redis", "--publish-service=new/redis"]
+    assert one(result, "ConfigMap")["data"] == {
+        "mesh": "rootNamespace: new\nmetrics_namespace: redis\n",
+        "operator-namespace": "new",
+    }

@@ -147,3 +147,23 @@ def test_patches_reach_the_objects_that_protect_adds(tmp_path):
     assert one(result, "ServiceMonitor")["metadata"]["labels"]["release"] == "prom"
     with pytest.raises(render.RenderError, match="matches no object"):
         build(tmp_path, workload(), protect=protect, patches=labelling("Certificate"))
+
+
+def test_a_crd_s_own_keys_win_over_a_pod_spec_s_and_one_with_a_default_may_be_left_out(tmp_path):
+    fields = {name: {"type": "string"} for name in ("id", "zone", "size")}
+    keyed = {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["id", "zone"]}
+    listed = {"type": "array", "items": {"type": "object", "properties": fields}, **keyed}
+    schema = {"type": "object", "properties": {"spec": {"type": "object", "properties": {"containers": listed}}}}
+    versions = [{"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}]
+    spec = {"group": "example.com", "names": {"kind": "Ship", "plural": "ships"}, "scope": "Namespaced"}
+    crd = thing("apiextensions.k8s.io/v1", "CustomResourceDefinition", "ships.example.com", None, spec)
+    crd["spec"]["versions"] = versions
+    ship = thing(
+        "example.com/v1", "Ship", "s", spec={"containers": [{"id": "a", "zone": "x"}, {"id": "b", "zone": "x"}]}
+    )
+    patch = thing("example.com/v1", "Ship", "s", spec={"containers": [{"id": "b", "size": "big"}]})
+    result = build(tmp_path, crd, ship, patches=[{"patch": patch}])
+    assert one(result, "Ship")["spec"]["containers"] == [
+        {"id": "a", "zone": "x"},
+        {"id": "b", "zone": "x", "size": "big"},
+    ]

@@ -76,6 +76,8 @@ def redirect_probes(editor: Editor, plan: Plan, proxy: Proxy) -> None:
             probe = dig(handler.container.data, *handler.path[:-1])
             probe["httpGet"] = probe.pop("tcpSocket")
             where += f", and asks for {open_path} so that it still tests the app"
+        elif "path" in fields:
+            where += f", and asks for {open_path} in place of the metrics"
         handler.data.update(fields)
         editor.log(plan.port.pod.document, f"{handler.container.name}: {handler.name} now goes to {where}")
     if added:

@@ -6,11 +6,15 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from render.fields import Map, string
+from render.fields import Map, string, strings
 from render.protect.plan import CannotProtect, Port, ProbeChange
 from render.protect.settings import option
 from render.wiring.binds import Address, scope_of
-from render.wiring.pods import Handler
+from render.wiring.pods import PROBES, Handler
+
+_COMMANDS = [*((probe,) for probe in PROBES), ("lifecycle", "postStart"), ("lifecycle", "preStop")]
+# A URL, or an address in a variable such as $POD_IP.
+_HOST_AND_PORT = r"""(?:(?<=://)|(?=\$))([^\s/"']+):([0-9]{2,5})\b"""
 
 
 def stay_direct(port: Port) -> tuple[ProbeChange, ...]:
@@ -19,7 +23,21 @@ def stay_direct(port: Port) -> tuple[ProbeChange, ...]:
 
 
 def follow_to_loopback(port: Port, upstream: Address) -> tuple[ProbeChange, ...]:
+    _require_no_command(port, upstream)
     return tuple(_follow(port, handler, upstream) for handler in _aimed_here(port))
+
+
+def _require_no_command(port: Port, upstream: Address) -> None:
+    """A probe or hook that runs a command can go on reaching the port only if it uses loopback already."""
+    for container in port.pod.containers:
+        for path in _COMMANDS:
+            command = " ".join(strings(container.data, *path, "exec", "command"))
+            for host, number in re.findall(_HOST_AND_PORT, command) if command else ():
+                still_works = scope_of(host) == "loopback" and int(number) == upstream.port
+                if int(number) in port.plain and not still_works:
+                    cause = f"the {path[-1]} of {container.name} runs a command that calls {host}:{number}"
+                    fix = f"aim it at {upstream.host}:{upstream.port}"
+                    raise CannotProtect(port.pod, cause, fix, *container.path, *path)
 
 
 def _aimed_here(port: Port) -> Iterator[Handler]:
@@ -43,14 +61,19 @@ def _follow(port: Port, handler: Handler, upstream: Address) -> ProbeChange:
 
     if handler.how == "grpc":
         raise refuse("speaks gRPC")
-    safe = _open_paths(port)
-    if handler.how == "tcpSocket" and not safe:
+    known = _known_open_paths(port)
+    safe = [*map(_url_path, port.settings.open_paths), *known]
+    to_ask = [path for path in safe if "*" not in path]
+    if handler.how == "tcpSocket" and not to_ask:
         way_out = "name a path that serves only health, for it to ask: `openPaths: [PATH]` (--open-path=PATH)"
         raise refuse("only opens a connection, which through the proxy would not test the app", way_out)
-    url = safe[0] if handler.how == "tcpSocket" else _url_path(string(handler.data, "path"))
+    url = to_ask[0] if handler.how == "tcpSocket" else _url_path(string(handler.data, "path"))
     if handler.is_hook:
         raise refuse(f"calls {url}, which must not be open to everyone")
-    if any(_is_within(url, metrics) for metrics in _metrics_paths(port)):
+    asked = url
+    if known and _opens_metrics(port, url):
+        url = known[0]  # The app has a path that is meant for probes.
+    if _opens_metrics(port, url):
         raise refuse(f"reads {url}, which cannot be exempt from the proxy without opening the metrics")
     if port.adopted and port.adopted.flag("allow-paths"):
         raise refuse(f"needs --ignore-paths, which {port.adopted.name} cannot have beside --allow-paths")
@@ -59,12 +82,12 @@ def _follow(port: Port, handler: Handler, upstream: Address) -> ProbeChange:
     if url not in safe and not (port.adopted and port.adopted.exempts(url)):
         way_out = f"if {url} serves only health, say so: `openPaths: [{url}]` (--open-path={url})"
         raise refuse(f"reads {url}, on which some apps serve their metrics too", way_out)
-    return ProbeChange(handler, {"path": url} if handler.how == "tcpSocket" else {}, open_path=url)
+    return ProbeChange(handler, {"path": url} if handler.how == "tcpSocket" or url != asked else {}, open_path=url)
 
 
-def _open_paths(port: Port) -> list[str]:
+def _known_open_paths(port: Port) -> list[str]:
     socket = port.app.socket_on(port.number) if port.app else None
-    return [_url_path(path) for path in (*port.settings.open_paths, *(socket.row.open_paths if socket else ()))]
+    return [_url_path(path) for path in socket.row.open_paths] if socket else []
 
 
 def _url_path(url: str) -> str:
@@ -78,5 +101,6 @@ def _is_within(url: str, metrics: str) -> bool:
     return url == metrics or url.startswith(metrics + "/") or metrics == "/"
 
 
-def _metrics_paths(port: Port) -> set[str]:
-    return {"/metrics", port.path, *(string(scrape.endpoint, "path") for scrape in port.callers.scrapes)} - {""}
+def _opens_metrics(port: Port, url: str) -> bool:
+    paths = {"/metrics", port.path, *(string(scrape.endpoint, "path") for scrape in port.callers.scrapes)}
+    return any(_is_within(url, metrics) for metrics in paths if metrics)

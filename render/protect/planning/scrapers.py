@@ -15,55 +15,29 @@ from render.protect.plan import CannotProtect, Port, Relabeling, Sidecar
 from render.protect.settings import ResourceAttributes
 from render.wiring import Scrape, Wiring, has_credentials
 from render.wiring.containers import Container
-
-_CONTAINER = "__meta_kubernetes_pod_container_"
-_ADDRESS = "192.0.2.1"  # Stands for any pod's.
+from render.wiring.relabelings import lets_pass, subject, target_labels
 
 
 def relabelings(port: Port, sidecar: Sidecar) -> Iterator[Relabeling]:
     """A rule that keeps a target for its container or its port would drop it once the proxy has the port."""
-    before = {
-        f"{_CONTAINER}name": port.app.name if port.app else "",
-        f"{_CONTAINER}port_number": str(port.number),
-        f"{_CONTAINER}port_name": next((each.name for each in port.pod.on_port(port.number)), ""),
-        f"{_CONTAINER}image": string(port.app.data, "image") if port.app else "",
-        "__address__": f"{_ADDRESS}:{port.number}",
-    }
-    after = dict(
-        zip(
-            before,
-            (sidecar.name, str(sidecar.port), sidecar.port_name, sidecar.image, f"{_ADDRESS}:{sidecar.port}"),
-            strict=True,
-        )
-    )
+    app = port.app.data if port.app else {}
+    port_name = next((each.name for each in port.pod.on_port(port.number)), "")
+    before = target_labels(string(app, "name"), string(app, "image"), port.number, port_name)
+    after = target_labels(sidecar.name, sidecar.image, sidecar.port, sidecar.port_name)
     for scrape in port.callers.scrapes:
         for rule in maps(scrape.endpoint, "relabelings"):
             action, sources = string(rule, "action").lower(), strings(rule, "sourceLabels")
             changed = [label for label in sources if before.get(label) != after.get(label)]
             if not changed or not action.startswith(("keep", "drop")):
                 continue
-            regex = string(rule, "regex") or "(.*)"
-            verdicts = None
-            if action in ("keep", "drop") and all(label in before for label in sources):
-                texts = [
-                    (string(rule, "separator") or ";").join(side[label] for label in sources)
-                    for side in (before, after)
-                ]
-                verdicts = _matches(regex, texts)
-            if verdicts and verdicts[0] == verdicts[1]:
+            passed, passes = lets_pass(rule, before), lets_pass(rule, after)
+            if passed is not None and passed == passes:
                 continue
-            if action == "keep" and verdicts == [True, False] and "__address__" not in sources:
-                yield Relabeling(rule, _literal(texts[1]))
+            if action == "keep" and passed and "__address__" not in sources:
+                yield Relabeling(rule, _literal(subject(rule, after) or ""))
                 continue
             cause = f"{scrape.monitor.document} has a `{action}` rule on {changed[0]}, which changes with the proxy"
             raise CannotProtect(port.pod, cause, "patch the rule to go by something else, such as the port's name")
-
-
-def _matches(regex: str, texts: list[str]) -> list[bool] | None:
-    try:
-        return [re.fullmatch(regex, text) is not None for text in texts]
-    except re.error:  # Go's syntax is not quite Python's.
-        return None
 
 
 def _literal(text: str) -> str:
