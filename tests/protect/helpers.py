@@ -6,9 +6,13 @@ from tests.objects import pod_template, stream, thing, workload
 PEER = [{"podSelector": {"matchLabels": {"app": "prometheus"}}}]
 
 
+def _entries(protect, settings):
+    return [{"workload": each, **settings} for each in ([protect] if isinstance(protect, str) else protect)]
+
+
 def inject(*objects, protect="app", namespace="", **settings):
     """Also holds every result to the promises: no error findings, and no change on a second run."""
-    entries = [{"workload": each, **settings} for each in ([protect] if isinstance(protect, str) else protect)]
+    entries = _entries(protect, settings)
     result = render.inject(stream(*objects), entries, namespace=namespace)
     assert settings.get("keepBind") or [str(each) for each in render.check(result) if each.severity == "error"] == []
     again = render.inject(result.to_yaml(), entries, namespace=namespace)
@@ -16,9 +20,10 @@ def inject(*objects, protect="app", namespace="", **settings):
     return result
 
 
-def refusal(*objects, **settings):
+def refusal(*objects, protect="app", namespace="", **settings):
+    """One run only, or an error on the second would pass for a refusal."""
     with pytest.raises(render.RenderError) as raised:
-        inject(*objects, **settings)
+        render.inject(stream(*objects), _entries(protect, settings), namespace=namespace)
     return str(raised.value)
 
 

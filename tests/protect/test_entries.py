@@ -1,8 +1,12 @@
+import pytest
+
 import render
 from tests.objects import (
     all_of,
+    build,
     containers,
     one,
+    pod_template,
     policy,
     service,
     workload,
@@ -47,3 +51,34 @@ def test_a_misspelt_target_port_is_not_papered_over():
     wrong = service(target="metrcs")
     wrong["spec"]["ports"][0]["port"] = 8080
     assert one(render.inject([workload(), wrong], "app"), "Service", "app") == wrong
+
+
+def test_an_entry_with_no_port_replaces_the_provider_s_whichever_port_it_finds(tmp_path):
+    own = one(render.build(provider="cloudstack"), "Deployment")
+    pod_template(own)["spec"]["containers"] = [{"name": "manager", "image": "a:1", "args": ["--metrics-addr=:9090"]}]
+    options = {"provider": "cloudstack", "waive": ["target-port-unknown"]}
+    _, proxy = containers(build(tmp_path, own, protect=["capc-controller-manager"], **options))
+    assert proxy["args"][1] == "--upstream=http://127.0.0.1:9090/"
+
+
+@pytest.mark.parametrize(
+    ("settings", "port"),
+    [
+        ({"container": "main"}, 8080),
+        ({"container": "second"}, 9090),
+        ({"port": "metrics"}, 8080),
+        ({"port": "of-the-service"}, 9090),
+    ],
+)
+def test_a_port_is_chosen_by_its_container_or_by_a_name(settings, port):
+    app = workload()
+    containers([app]).append({"name": "second", "image": "a:1", "args": ["--metrics-addr=:9090"]})
+    result = render.inject([app, service(target=9090, port_name="of-the-service")], {"workload": "app", **settings})
+    assert containers(result)[2]["args"][1] == f"--upstream=http://127.0.0.1:{port}/"
+
+
+@pytest.mark.parametrize(
+    ("args", "message"), [(["--metrics-addr=0"], "metrics are turned off"), (["--listen=:80"], "--protect app:80)")]
+)
+def test_a_workload_with_no_metrics_port_is_refused(args, message):
+    assert message in refusal(workload(args=args, ports=None))

@@ -1,9 +1,11 @@
 import pytest
 
+import render
 from tests.objects import (
     all_of,
     config_map,
     containers,
+    monitor,
     one,
     service,
     workload,
@@ -218,3 +220,93 @@ def test_an_option_that_this_version_may_lack_is_never_set(version, message):
 def test_a_known_app_gets_its_own_option_and_no_other():
     assert containers(inject(kyverno("v1.16.0")))[0]["args"] == ["--metricsPort=8000", "--metricsHost=127.0.0.1"]
     assert "known to take --metricsHost=127.0.0.1" in refusal(kyverno("v1.16.0"), bindArg="--host=127.0.0.1")
+
+
+def declared(**ports):
+    return [{"name": name, "containerPort": port} for name, port in ports.items()]
+
+
+@pytest.mark.parametrize(
+    ("args", "ports", "moved"),
+    [
+        (["--metrics-host=0.0.0.0"], declared(metrics=8080, grpc=9000), "--metrics-host=127.0.0.1"),
+        (["--metrics-host=0.0.0.0"], [{"containerPort": 8080}], "--metrics-host=127.0.0.1"),
+        (["--listen=:8080"], declared(metrics=8080, grpc=9000), "--listen=127.0.0.1:8080"),
+        (["--host=0.0.0.0", "--port=8080", "--health-addr=:8081"], declared(metrics=8080), "--host=127.0.0.1"),
+        (["--host=127.0.0.1", "--port=8080"], declared(metrics=8080, grpc=9000), "--host=127.0.0.1"),
+    ],
+)
+def test_an_option_that_binds_only_this_port_is_moved(args, ports, moved):
+    assert containers(inject(workload(args=args, ports=ports), protect="app:8080"))[0]["args"] == [moved, *args[1:]]
+
+
+@pytest.mark.parametrize(
+    "ports", [declared(web=8080), declared(web=8080, metrics=9090), [{"containerPort": 8080}, *declared(metrics=9090)]]
+)
+def test_the_metrics_host_is_not_taken_for_the_address_of_another_port(ports):
+    assert "no recognised flag" in refusal(workload(args=["--metrics-host=0.0.0.0"], ports=ports), protect="app:8080")
+
+
+def test_an_address_that_is_on_loopback_already_does_not_hide_a_later_one():
+    app = workload(args=["--web.listen-address=127.0.0.1:8080", "--web.listen-address=[::]:8080"])
+    assert containers(inject(app))[0]["args"] == [
+        "--web.listen-address=127.0.0.1:8080",
+        "--web.listen-address=[::1]:8080",
+    ]
+
+
+EXPORTER = {"image": "prom/node-exporter:v1.8.0", "ports": None}
+
+
+def test_a_known_app_s_repeated_flag_moves_in_both_families():
+    app = workload(**EXPORTER, args=["--web.listen-address=0.0.0.0:9100", "--web.listen-address=[::]:9100"])
+    assert containers(inject(app))[0]["args"] == [
+        "--web.listen-address=127.0.0.1:9100",
+        "--web.listen-address=[::1]:9100",
+    ]
+
+
+def test_a_flag_is_not_added_to_a_shell_script():
+    assert "runs a shell script" in refusal(workload(**EXPORTER, command=["sh", "-c"], args=["exec node_exporter"]))
+
+
+def test_a_variable_whose_value_is_hidden_is_named_in_the_refusal():
+    hidden = [
+        {"name": name, "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}} for name in ("TOKEN", "METRICS_HOST")
+    ]
+    assert "--bind-arg=METRICS_HOST=127.0.0.1" in refusal(workload(args=None, env=hidden))
+
+
+@pytest.mark.parametrize(("args", "is_said"), [(["--web.config.file=/web.yaml"], True), ([], False)])
+def test_a_web_config_file_is_pointed_out(args, is_said):
+    assert (
+        any("may turn on TLS" in note for note in inject(workload(args=[*args, "--web.listen-address=:8080"])).notes)
+        == is_said
+    )
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_port_that_serves_more_than_metrics_is_pointed_out(shared):
+    row = {"images": ["app"], "metrics": [{"port": 8080, "bind": ["--metrics-addr={host}:{port}"], "shared": shared}]}
+    assert any("now need a token too" in note for note in render.inject(workload(), "app", apps=[row]).notes) == shared
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [
+        [workload(livenessProbe={"httpGet": {"port": 8080, "scheme": "HTTPS"}})],
+        [workload(), service(), monitor({"port": "metrics", "scheme": "https"})],
+    ],
+)
+def test_a_caller_that_uses_https_shows_that_the_app_serves_it(objects):
+    assert "own HTTPS" in refusal(*objects)
+
+
+def test_an_existing_proxy_follows_the_app_to_another_port():
+    result = render.inject(with_proxy(), {"workload": "app", "bindArg": "--metrics-addr=127.0.0.1:9090"})
+    app, proxy = containers(result)
+    assert (app["args"], proxy["args"][1]) == (["--metrics-addr=127.0.0.1:9090"], "--upstream=http://127.0.0.1:9090/")
+
+
+def test_a_field_of_the_wrong_type_is_not_written_over():
+    assert "`env` of main is" in refusal(workload(env={"A": "b"}))

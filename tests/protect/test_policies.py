@@ -16,7 +16,7 @@ from tests.objects import (
     workload,
 )
 from tests.protect.evaluator import passes, reaches
-from tests.protect.helpers import PEER, inject, refusal
+from tests.protect.helpers import PEER, inject, refusal, with_proxy
 
 
 @pytest.mark.parametrize(
@@ -24,6 +24,8 @@ from tests.protect.helpers import PEER, inject, refusal
     [
         ([{"port": 8080}, {"port": 9443}], [{"port": 8443}, {"port": 9443}]),
         ([{"port": "metrics"}], [{"port": "metrics"}]),
+        ([{"port": 8080, "protocol": "UDP"}, {"port": 8080}], [{"port": 8080, "protocol": "UDP"}, {"port": 8443}]),
+        ([{"port": 8080, "endPort": 8100}], [{"port": 8080, "endPort": 8100}, {"port": 8443, "protocol": "TCP"}]),
         ([{"port": 8000, "endPort": 8100}], [{"port": 8000, "endPort": 8100}, {"port": 8443, "protocol": "TCP"}]),
     ],
 )
@@ -213,3 +215,99 @@ def test_another_project_s_policy_is_neither_widened_nor_left_behind():
 def test_egress_rules_must_leave_the_proxy_a_way_to_the_api_server(rule, warns):
     result = inject(workload(), policy({"app": "app"}, policyTypes=["Egress"], egress=[rule]))
     assert [each.check for each in result.findings] == (["policy-blocks-port"] if warns else [])
+
+
+def pods(**labels):
+    return {"podSelector": {"matchLabels": labels}}
+
+
+def namespaces(**labels):
+    return {"namespaceSelector": {"matchLabels": labels}}
+
+
+APP = pods(app="app")
+IN_NS = namespaces(**{"kubernetes.io/metadata.name": "ns"})
+TO_THE_PROXY = [{"port": 8443, "protocol": "TCP"}]
+
+
+@pytest.mark.parametrize(
+    ("home", "to", "added"),
+    [
+        ("ns", [pods()], [APP]),
+        ("ns", [pods(app="other")], []),
+        ("ns", [{"ipBlock": {"cidr": "192.0.2.0/24"}}], []),
+        ("far", [APP], []),
+        ("far", [], [APP | IN_NS]),
+        ("far", [IN_NS], [APP | IN_NS]),
+        ("far", [APP | namespaces(team="a")], [APP | IN_NS]),
+        ("far", [APP | namespaces(team="b")], []),
+        ("far", [pods(app="other") | IN_NS], []),
+    ],
+)
+def test_egress_follows_only_where_it_led_to_the_app(home, to, added):
+    rule = {"to": to, "ports": [{"port": 8080}]}
+    scraper = policy({"app": "prometheus"}, egress=[rule])
+    scraper["metadata"]["namespace"] = home
+    namespace = thing("v1", "Namespace", "ns", None, labels={"team": "a"})
+    rules = one(inject(workload(), workload("other"), namespace, scraper), "NetworkPolicy")["spec"]["egress"]
+    assert rules == [rule, *({"to": [peer], "ports": TO_THE_PROXY} for peer in added)]
+
+
+def test_each_protected_workload_gets_its_own_egress_rule():
+    scraper = policy({"app": "prometheus"}, egress=[{"to": [pods()], "ports": [{"port": 8080}]}])
+    result = inject(workload(), workload("other"), scraper, protect=["app", "other"])
+    assert one(result, "NetworkPolicy")["spec"]["egress"][1:] == [
+        {"to": [pods(app=name)], "ports": TO_THE_PROXY} for name in ("app", "other")
+    ]
+
+
+def test_an_egress_rule_follows_a_port_s_name_that_the_proxy_does_not_take():
+    scraper = policy({"app": "prometheus"}, egress=[{"to": [APP], "ports": [{"port": "metrics"}]}])
+    result = inject(with_proxy(), scraper)
+    assert one(result, "NetworkPolicy")["spec"]["egress"][1:] == [{"to": [APP], "ports": TO_THE_PROXY}]
+
+
+def tcp(first, last=None):
+    return {"protocol": "TCP", "port": first, **({"endPort": last} if last else {})}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"protocol": "TCP"}, [tcp(1, 8079), tcp(8081, 65535)]),
+        (tcp(8078, 8082), [tcp(8078, 8079), tcp(8081, 8082), tcp(8443)]),
+        (tcp(8079, 8081), [tcp(8079), tcp(8081), tcp(8443)]),
+        (tcp(8080, 8081), [tcp(8081), tcp(8443)]),
+        (tcp(8079, 8080), [tcp(8079), tcp(8443)]),
+    ],
+)
+def test_closing_by_policy_cuts_only_that_port_out_of_the_workload_s_own_policy(before, after):
+    own = policy({"app": "app"}, ingress=[{"from": PEER, "ports": [before]}])
+    result = inject(workload(**UNMOVABLE, labels={"app": "app"}), own, networkPolicy=True)
+    assert one(result, "NetworkPolicy")["spec"] == {**APP, "ingress": [{"from": PEER, "ports": after}]}
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ({"ingress": [{"ports": [{"port": "${PORT}"}]}]}, "not settled until it is installed"),
+        ({"podSelector": "app"}, "is malformed"),
+        ({"podSelector": {"matchLabels": ["app"]}}, "is malformed"),
+        ({"podSelector": {"matchExpressions": {"key": "app"}}}, "is malformed"),
+    ],
+)
+def test_a_policy_that_cannot_be_read_is_not_used_to_close_a_port(spec, message):
+    assert message in refusal(workload(**UNMOVABLE), policy({"app": "app"}, **spec), networkPolicy=True)
+
+
+def test_no_policy_closes_a_port_that_the_proxy_could_not_reach():
+    app = workload(**UNMOVABLE | {"args": ["--metrics-addr=192.0.2.1:8080"]})
+    assert "only on the pod's address" in refusal(app, networkPolicy=True)
+
+
+def test_a_proxied_port_that_a_policy_closes_is_left_so_unless_it_is_named():
+    objects = with_proxy(args=["--metrics-port=8080"]), policy({"app": "app"}, ingress=[{"ports": [{"port": 8443}]}])
+    result = render.inject(objects, "*")
+    assert (containers(result)[0]["args"], one(result, "NetworkPolicy")) == (["--metrics-port=8080"], objects[1])
+    assert "cannot move to loopback" in refusal(*objects)
+    assert "cannot move to loopback" in refusal(objects[0], protect="*")

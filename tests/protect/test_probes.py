@@ -32,7 +32,9 @@ def test_on_the_host_network_probes_go_to_loopback():
     assert len(proxy["args"]) == 2
 
 
-@pytest.mark.parametrize("path", ["/metrics", "metrics", "/metrics/", "//metrics?x=1", "/%6detrics", "/stats"])
+@pytest.mark.parametrize(
+    "path", ["/metrics", "metrics", "/metrics/", "//metrics?x=1", "/%6detrics", "/stats", "/metrics/a"]
+)
 def test_the_metrics_path_is_never_exempt(path):
     app = workload(livenessProbe={"httpGet": {"path": path, "port": 8080}})
     assert "opening the metrics" in refusal(app, service(), monitor({"port": "metrics", "path": "/stats"}))
@@ -96,3 +98,36 @@ def test_a_probe_of_the_metrics_is_aimed_at_the_path_that_a_known_app_has_for_it
     result = render.inject(workload(livenessProbe={"httpGet": {"path": "/metrics", "port": 8080}}), "*", apps=[row])
     app, proxy = containers(result)
     assert (app["livenessProbe"]["httpGet"]["path"], "--ignore-paths=/up" in proxy["args"]) == ("/up", True)
+
+
+@pytest.mark.parametrize(
+    ("host", "after"), [("127.0.0.1", {"port": 9090}), ("localhost", {"port": 9090}), ("192.0.2.1", {"port": 8080})]
+)
+def test_a_probe_follows_unless_it_is_aimed_at_another_host(host, after):
+    app = workload(livenessProbe={"httpGet": {"host": host, "port": 8080}}, pod={"hostNetwork": True})
+    result = inject(app, bindArg="--metrics-addr=127.0.0.1:9090")
+    assert containers(result)[0]["livenessProbe"]["httpGet"] == {"host": host, **after}
+
+
+def test_a_direct_probe_stops_using_https_when_the_app_does():
+    probe = {"httpGet": {"port": 8080, "scheme": "HTTPS"}}
+    app = workload(args=["--metrics-addr=:8080", "--metrics-secure"], livenessProbe=probe, pod={"hostNetwork": True})
+    result = inject(app, bindArg="--metrics-addr=127.0.0.1:8080")
+    assert containers(result)[0]["livenessProbe"]["httpGet"] == {"port": 8080, "scheme": "HTTP", "host": "127.0.0.1"}
+
+
+def test_a_tcp_probe_asks_for_the_first_open_path_and_only_that_is_exempt():
+    app, proxy = containers(inject(workload(readinessProbe={"tcpSocket": {"port": 8080}}), openPaths=["/up", "/ok"]))
+    assert (app["readinessProbe"]["httpGet"]["path"], proxy["args"][-1]) == ("/up", "--ignore-paths=/up")
+
+
+@pytest.mark.parametrize("hook", ["postStart", "preStop"])
+def test_a_hook_s_path_is_never_exempt(hook):
+    app = workload(lifecycle={hook: {"httpGet": {"path": "/quit", "port": 8080}}})
+    assert f"the {hook} of main calls /quit, which must not be open" in refusal(app, openPaths=["/quit"])
+
+
+@pytest.mark.parametrize("path", ["/metrics", "/stats"])
+def test_a_proxy_that_exempts_the_metrics_is_not_adopted(path):
+    app = with_proxy(f"--ignore-paths={path}", annotations={"prometheus.io/path": "/stats"})
+    assert "take that path out of its --ignore-paths" in refusal(app)

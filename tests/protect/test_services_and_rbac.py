@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import render
 from render.kube import names
 from tests.objects import (
     all_of,
@@ -96,3 +97,70 @@ def test_a_right_that_is_limited_to_named_objects_does_not_let_the_proxy_review(
     rules = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"], "resourceNames": ["one"]}]
     role = thing("rbac.authorization.k8s.io/v1", "ClusterRole", "narrow", None) | {"rules": rules}
     assert len(all_of(inject(workload(), role, binding("narrow", "ns")), "ClusterRoleBinding")) == 2
+
+
+def cluster_role(*rules, **fields):
+    return thing("rbac.authorization.k8s.io/v1", "ClusterRole", "own", None) | {"rules": list(rules), **fields}
+
+
+def has_its_rights(*objects, **settings):
+    return len(all_of(inject(*objects, **settings), "ClusterRoleBinding")) == len(all_of(objects, "ClusterRoleBinding"))
+
+
+REVIEWS = {
+    "apiGroups": ["authentication.k8s.io", "authorization.k8s.io"],
+    "resources": ["tokenreviews", "subjectaccessreviews"],
+    "verbs": ["create"],
+}
+
+
+@pytest.mark.parametrize(
+    ("change", "is_enough"),
+    [
+        ({}, True),
+        ({"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}, True),
+        ({"apiGroups": [""]}, False),
+        ({"resources": ["tokenreviews"]}, False),
+        ({"verbs": ["get"]}, False),
+    ],
+)
+def test_a_role_is_added_unless_the_account_may_create_both_reviews(change, is_enough):
+    assert has_its_rights(workload(), cluster_role(REVIEWS | change), binding("own", "ns")) == is_enough
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "is_the_account"),
+    [
+        ("User", "system:serviceaccount:ns:app", True),
+        ("User", "system:serviceaccount:far:app", False),
+        ("User", "app", False),
+        ("User", "system:serviceaccounts", False),
+        ("Group", "system:serviceaccounts", True),
+        ("Group", "system:serviceaccounts:ns", True),
+        ("Group", "system:authenticated", True),
+        ("Group", "system:serviceaccounts:far", False),
+        ("Group", "system:serviceaccount:ns:app", False),
+        ("Group", "admins", False),
+    ],
+)
+def test_a_binding_may_name_the_account_as_a_user_or_by_its_group(kind, name, is_the_account):
+    subjects = [{"kind": "User", "name": "somebody"}, {"kind": kind, "name": name}]
+    assert has_its_rights(workload(), binding("system:auth-delegator", "ns") | {"subjects": subjects}) == is_the_account
+
+
+@pytest.mark.parametrize("namespace", ["ns", None])
+def test_the_rights_of_a_namesake_in_another_namespace_do_not_count(namespace):
+    assert not has_its_rights(workload(namespace=namespace), binding("system:auth-delegator", "far"), namespace="ns")
+
+
+@pytest.mark.parametrize(("account", "is_said"), [("default", True), ("app", False)])
+def test_giving_rights_to_the_default_account_is_pointed_out(account, is_said):
+    notes = inject(workload(pod={"serviceAccountName": account})).notes
+    assert any("may now create reviews" in note for note in notes) == is_said
+
+
+@pytest.mark.parametrize(("bound_in", "bindings"), [("ns", 1), ("far", 2)])
+def test_an_entry_s_namespace_decides_whose_rights_count(bound_in, bindings):
+    objects = workload(namespace=None), binding("system:auth-delegator", bound_in)
+    result = render.inject(objects, {"workload": "app", "namespace": "ns"})
+    assert len(all_of(result, "ClusterRoleBinding")) == bindings

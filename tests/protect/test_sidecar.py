@@ -164,3 +164,32 @@ def test_a_port_that_is_kept_stays_in_the_matrix():
 def test_a_field_of_the_wrong_type_is_refused_before_anything_is_edited():
     with pytest.raises(render.RenderError, match=r"`spec\.volumes` of its pod is a string"):
         render.inject(workload(pod={"volumes": "none"}), {"workload": "app", "tls": "secret:a"})
+
+
+@pytest.mark.parametrize("restart", ["Never", "OnFailure"])
+def test_a_bare_pod_that_runs_once_gets_a_native_sidecar(restart):
+    [proxy] = one(inject(workload(kind="Pod", pod={"restartPolicy": restart})), "Pod")["spec"]["initContainers"]
+    assert (proxy["name"], proxy["restartPolicy"]) == ("kube-rbac-proxy", "Always")
+
+
+@pytest.mark.parametrize(
+    ("given", "volume"),
+    [("secret:ca", {"secret": {"secretName": "ca"}}), ("configMap:ca", {"configMap": {"name": "ca"}})],
+)
+def test_a_client_ca_is_mounted_from_the_kind_that_is_named(given, volume):
+    [found] = pod_template(one(inject(workload(), clientCA=given), "Deployment"))["spec"]["volumes"]
+    assert found == {"name": found["name"], **volume}
+
+
+def test_a_given_issuer_signs_the_certificate():
+    result = inject(workload(), tls="cert-manager", issuer="ClusterIssuer/ours")
+    issuer = one(result, "Certificate")["spec"]["issuerRef"]
+    assert (issuer["kind"], issuer["name"], all_of(result, "Issuer")) == ("ClusterIssuer", "ours", [])
+    assert "goes with `tls: cert-manager`" in refusal(workload(), issuer="ours")
+
+
+def test_an_existing_proxy_keeps_its_resources_unless_others_are_given():
+    old, own, given = with_proxy(), {"requests": {"cpu": "1m"}}, {"requests": {"cpu": "2m"}}
+    containers([old])[1]["resources"] = own
+    assert containers(inject(old))[1]["resources"] == own
+    assert containers(inject(old, resources=given))[1]["resources"] == given

@@ -103,3 +103,24 @@ def test_mermaid_draws_monitor_service_proxy_and_app(cli):
         '  n2 -->|"8443"| n1\n'
         '  n3 -->|"https"| n2\n'
     )
+
+
+@pytest.mark.parametrize(
+    "toleration", [{"key": "gpu", "operator": "Exists"}, {"operator": "Exists", "effect": "NoExecute"}]
+)
+def test_another_taint_s_toleration_does_not_reach_the_control_plane(toleration):
+    assert [row.node_group for row in render.matrix(on_host(tolerations=[toleration]))] == ["worker"]
+
+
+def test_a_port_that_only_a_service_shows_counts_only_on_the_host_network():
+    rows = render.matrix([on_host(), service(target=9000)])
+    assert [(row.port, row.service, row.container) for row in rows] == [(8080, "", "main"), (9000, "app", "main")]
+    assert render.matrix([workload(), service(target=9000)]) == []
+
+
+def test_a_load_balancer_s_health_check_port_counts():
+    exposed = service()
+    exposed["spec"] |= {"type": "LoadBalancer", "externalTrafficPolicy": "Local", "healthCheckNodePort": 30001}
+    exposed["spec"]["ports"][0]["nodePort"] = 30000
+    rows = [row for row in render.matrix([workload(), exposed]) if row.node_group == "worker"]
+    assert [(row.port, row.container) for row in rows] == [(30000, "main"), (30001, "")]
