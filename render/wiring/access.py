@@ -43,7 +43,7 @@ class Access:
             name, namespace = string(subject, "name"), assume_defaults(str(string(subject, "namespace")))
             if subject.get("kind") == "User" and name.startswith("system:serviceaccount:"):
                 namespace, _, name = name.removeprefix("system:serviceaccount:").partition(":")
-            elif subject.get("kind") == "Group" and name.startswith(("system:serviceaccounts", "system:authenticated")):
+            elif subject.get("kind") == "Group" and _holds_accounts(name):
                 namespace, name = name.partition("accounts:")[2], _ANYONE
             elif subject.get("kind") != "ServiceAccount":
                 continue
@@ -85,3 +85,7 @@ def _covers(rule: Map, verb: str, group: str, resource: str) -> bool:
         if word not in allowed and "*" not in allowed:
             return False
     return not rule.get("resourceNames")
+
+
+def _holds_accounts(group: str) -> bool:
+    return group in ("system:authenticated", "system:serviceaccounts") or group.startswith("system:serviceaccounts:")

@@ -46,6 +46,8 @@ _REMOTE = {
 _ADDRESS = re.compile(r"(?:\[([^\]]*)\]|([^:/\s]*)):([0-9]{1,5})(?:/tcp)?")
 _HOST = re.compile(r"\[?([0-9a-fA-F:]*:[0-9a-fA-F:]*|[^:/\s]*?)\]?")
 
+_OTHER_JOBS = ("health", "probe", "pprof", "profil", "debug", "webhook", "grpc")
+
 
 class Role(NamedTuple):
     purpose: str
@@ -54,6 +56,10 @@ class Role(NamedTuple):
     metrics: bool
     certain: bool
     """The name alone shows that the app listens there, rather than connects to it."""
+
+    @property
+    def is_for_another_job(self) -> bool:
+        return not self.metrics and any(word in self.purpose for word in _OTHER_JOBS)
 
 
 class Bind(Struct):

@@ -142,6 +142,7 @@ def address_of(pod: Pod, port: int) -> tuple[Scope, Bind | None]:
 def _host_only_bind(pod: Pod) -> Bind | None:
     """An option such as `--host=127.0.0.1`, which leaves the port to the app's default."""
     binds = [bind for container in pod.containers for bind in container.binds if bind.port is None]
+    binds = [bind for bind in binds if not bind.role.is_for_another_job]
     on_loopback = (bind for bind in binds if scope_of(bind.host) == "loopback")
     return next((bind for bind in binds if bind.role.metrics or not bind.role.purpose), None) or next(on_loopback, None)
 

@@ -81,3 +81,8 @@ def test_a_hook_that_shares_a_workload_s_labels_or_image_has_no_endpoint():
     )
     assert [each.name for each in render.audit([workload(), hook, service()]) if each.port == 8080] == ["app"]
     assert render.audit(hook) == []
+
+
+@pytest.mark.parametrize("option", ["--health-host=127.0.0.1", "--pprof-bind-address=127.0.0.1"])
+def test_another_listener_on_loopback_says_nothing_of_the_metrics(option):
+    assert [each.state for each in render.audit(with_proxy(args=[option]))] == ["open"]

@@ -311,3 +311,11 @@ def test_a_proxied_port_that_a_policy_closes_is_left_so_unless_it_is_named():
     assert (containers(result)[0]["args"], one(result, "NetworkPolicy")) == (["--metrics-port=8080"], objects[1])
     assert "cannot move to loopback" in refusal(*objects)
     assert "cannot move to loopback" in refusal(objects[0], protect="*")
+
+
+def test_an_egress_rule_follows_where_the_namespace_may_have_the_label():
+    peer = {"namespaceSelector": {"matchLabels": {"team": "a"}}}
+    client = policy({}, egress=[{"to": [peer], "ports": [{"port": 8080}]}])
+    client["metadata"]["namespace"] = "other"
+    _, added = one(inject(workload(), client), "NetworkPolicy")["spec"]["egress"]
+    assert (added["to"][0]["namespaceSelector"]["matchLabels"]["team"], added["ports"][0]["port"]) == ("a", 8443)

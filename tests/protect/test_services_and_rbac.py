@@ -164,3 +164,11 @@ def test_an_entry_s_namespace_decides_whose_rights_count(bound_in, bindings):
     objects = workload(namespace=None), binding("system:auth-delegator", bound_in)
     result = render.inject(objects, {"workload": "app", "namespace": "ns"})
     assert len(all_of(result, "ClusterRoleBinding")) == bindings
+
+
+def test_a_group_of_users_is_not_taken_for_one_that_holds_the_account():
+    users = {
+        **binding("system:auth-delegator", "ns"),
+        "subjects": [{"kind": "Group", "name": "system:authenticated:oauth"}],
+    }
+    assert len(all_of(inject(workload(), users), "ClusterRoleBinding")) == 2

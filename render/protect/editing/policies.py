@@ -78,7 +78,10 @@ def _follow_egress(editor: Editor, plan: Plan, policy: Document, rule: Map, peer
         return
     place: Map = {}
     if peer.get("namespaceSelector") is not None:
-        place = {"namespaceSelector": {"matchLabels": {NAMESPACE_LABEL: plan.namespace}}}
+        # Unless the namespace is seen to have the labels that the peer asks for, they are still asked for.
+        asked = {} if editor.wiring.find("Namespace", plan.namespace) else clone(mapping(peer, "namespaceSelector"))
+        labels = {**mapping(asked, "matchLabels"), NAMESPACE_LABEL: plan.namespace}
+        place = {"namespaceSelector": {**asked, "matchLabels": labels}}
     for other in (each for each in maps(rules) if each.get("ports") == [_proxy_port(plan)]):
         for to in maps(other, "to"):
             selector = mapping(to, "podSelector")

@@ -59,7 +59,7 @@ def binds_of(port: Port) -> list[Bind]:
     if is_the_metrics_port or may_be_the_metrics_port:
         binds = [bind for bind in hosts if bind.role.metrics]
     if not binds and port.adopted and not listeners:  # What an earlier run left of a host option and its only port.
-        binds = [bind for bind in hosts if scope_of(bind.host) == "loopback"]
+        binds = [bind for bind in hosts if scope_of(bind.host) == "loopback" and not bind.role.is_for_another_job]
     return binds
 
 

@@ -60,9 +60,13 @@ def _peer_pods(wiring: Wiring, protected: dict[Pod, None], policy: Document, pee
         return [pod for pod in wiring.select_pods(selector, wiring.namespace_of(policy)) if pod in protected]
 
     def is_in_namespace(pod: Pod) -> bool:
-        found = wiring.find("Namespace", pod.namespace)
-        labels = {**(found.labels if found else {}), NAMESPACE_LABEL: pod.namespace}
-        return matches(mapping(peer, "namespaceSelector"), labels)
+        wanted = mapping(peer, "namespaceSelector")
+        if found := wiring.find("Namespace", pod.namespace):
+            return matches(wanted, {**found.labels, NAMESPACE_LABEL: pod.namespace})
+        # Only its name is known, and it may have any other label.
+        name = {key: value for key, value in mapping(wanted, "matchLabels").items() if key == NAMESPACE_LABEL}
+        terms = [term for term in maps(wanted, "matchExpressions") if term.get("key") == NAMESPACE_LABEL]
+        return matches({"matchLabels": name, "matchExpressions": terms}, {NAMESPACE_LABEL: pod.namespace})
 
     pods = wiring.select_pods(selector, "") if selector else protected
     return [pod for pod in pods if pod in protected and is_in_namespace(pod)]
