@@ -14,6 +14,7 @@ from typing import Any
 import msgspec
 
 from render.errors import RenderError
+from render.patterns import lazy
 
 Map = dict[str, Any]
 FieldPath = tuple[str | int, ...]
@@ -21,7 +22,7 @@ Field = tuple[Any, Any]
 """A map or list, and a key in it."""
 
 _PACKER = msgspec.msgpack.Encoder(enc_hook=repr)
-_KEY_WITH_VALUE = re.compile(r"([\w./-]+[:=]).+", re.DOTALL)
+_KEY_WITH_VALUE = lazy(r"([\w./-]+[:=]).+", re.DOTALL)
 
 
 def dig(node: Any, *path: str | int) -> Any:
@@ -36,18 +37,21 @@ def dig(node: Any, *path: str | int) -> Any:
     return node
 
 
+# These three are the most called functions of all, and nearly always for one key of a map.
+
+
 def mapping(node: Any, *path: str | int) -> Map:
-    found = dig(node, *path)
+    found = node.get(path[0]) if type(node) is dict and len(path) == 1 else dig(node, *path)
     return found if isinstance(found, dict) else {}
 
 
 def sequence(node: Any, *path: str | int) -> list[Any]:
-    found = dig(node, *path)
+    found = node.get(path[0]) if type(node) is dict and len(path) == 1 else dig(node, *path)
     return found if isinstance(found, list) else []
 
 
 def string(node: Any, *path: str | int) -> str:
-    found = dig(node, *path)
+    found = node.get(path[0]) if type(node) is dict and len(path) == 1 else dig(node, *path)
     return found if isinstance(found, str) else ""
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 
 from msgspec.structs import replace
@@ -12,7 +12,6 @@ from render.checks.base import Check, Problem
 from render.checks.waivers import UNUSED, Denial, Waiver, Waivers
 from render.errors import RenderError, suggest
 from render.findings import Finding
-from render.kube import secrets
 from render.kube.document import Document
 from render.system import plugins
 from render.wiring import Pod, Wiring
@@ -47,11 +46,17 @@ def catalogue() -> list[Check]:
 
 
 def run(
-    wiring: Wiring, waivers: Iterable[Waiver] = (), deny: Iterable[Denial] = (), *, report_unused: bool = True
+    wiring: Wiring,
+    waivers: Iterable[Waiver] = (),
+    deny: Iterable[Denial] = (),
+    *,
+    report_unused: bool = True,
+    only: Collection[str] | None = None,
 ) -> list[Finding]:
     """Every finding that is not waived, in the order of the input. Those of a denied check are errors."""
     checks, denied = catalogue(), denied_checks(deny)
     waived = Waivers(waivers, wiring.documents, [check.id for check in checks])
+    checks = [check for check in checks if only is None or check.id in only]
     findings = [
         _finding(check.id, problem)
         for check in checks
@@ -77,6 +82,8 @@ def exemptions(waivers: Iterable[Waiver], documents: list[Document]) -> Callable
 
 
 def _finding(check: str, problem: Problem) -> Finding:
+    from render.kube import secrets
+
     on, message, fix = problem.on, problem.message, problem.fix
     document = on.document if isinstance(on, Pod) else on
     if isinstance(on, Pod) and on.is_static:

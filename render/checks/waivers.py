@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from render.errors import Position, RenderError, suggest
 from render.fields import string
 from render.findings import Finding
@@ -15,7 +17,7 @@ ANNOTATION = "manifest-render/waive"
 UNUSED = "waiver-unused"
 
 
-class Waiver(NamedTuple):
+class Waiver(Struct, frozen=True):
     text: str
     """`CHECK`, or `CHECK:NAME`, where NAME may be led by a kind, a namespace, or both: `Service/ns/name`.
 

@@ -17,13 +17,14 @@ from render.fields import Map, canonical, same
 from render.kube import ignition, secrets
 from render.kube.document import Document, Identity
 from render.kube.workloads import templates
+from render.patterns import lazy
 from render.yamlio.scalars import plain
 from render.yamlio.writer import dump
 
 Change = Literal["added", "removed", "changed"]
 HIDDEN = "<hidden>"
 
-_POD_SPEC = re.compile(r"^\.spec(?:\.jobTemplate\.spec)?\.template\.spec(?=\.)")
+_POD_SPEC = lazy(r"^\.spec(?:\.jobTemplate\.spec)?\.template\.spec(?=\.)")
 _CHANGES: dict[str, Change] = {"dictionary_item_added": "added", "dictionary_item_removed": "removed"}
 _LONGEST_INLINE = 120
 

@@ -9,11 +9,12 @@ from render.errors import RenderError
 from render.kube import stream
 from render.kube.document import Document
 from render.manifests import output
+from render.manifests.marks import EXTRA
 from render.manifests.result import Result
 from render.yamlio.source import Source
 
 FILE_KIND = "File"
-_ANYWHERE = Path("/", output.EXTRA)
+_ANYWHERE = Path("/", EXTRA)
 """Some of these files name their own folder, which must not make two checkouts differ."""
 
 

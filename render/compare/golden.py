@@ -12,13 +12,15 @@ from render.compare.masks import Mask, masked
 from render.errors import Position, RenderError
 from render.kube import secrets, stream
 from render.kube.document import Document
-from render.manifests.output import EXTRA, file_names, golden_header, has_golden_header
+from render.manifests.marks import EXTRA, golden_header, has_golden_header
+from render.manifests.output import file_names
 from render.manifests.owner import Owner
+from render.patterns import lazy
 from render.system import files, folders
 from render.system.folders import Staged
 
-_OWNER_LINE = re.compile(rb"^# of the target (\S+) of (.+?)\r?$", re.MULTILINE)
-_HEADER = re.compile(r"\A# render golden file: .*\n(?:# of the target .*\n)?")
+_OWNER_LINE = lazy(rb"^# of the target (\S+) of (.+?)\r?$", re.MULTILINE)
+_HEADER = lazy(r"\A# render golden file: .*\n(?:# of the target .*\n)?")
 
 
 class Outcome(NamedTuple):

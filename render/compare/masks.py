@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from render.errors import RenderError
 from render.fields import Field, Map, clone, dig, mapping
 from render.kube.document import Document
 from render.kube.secrets import MASKED
 from render.kube.workloads import templates
+from render.patterns import lazy
 
-_AIM = re.compile(r"([A-Z]\w*)(?:/([^:]+))?: *(.*)")
-_STEP = re.compile(r"""\.?(?:\["([^"]*)"\]|\['([^']*)'\]|\[([^\]]+)\]|"([^"]*)"|((?:\\.|[^.\[\]"\\])+))""")
+_AIM = lazy(r"([A-Z]\w*)(?:/([^:]+))?: *(.*)")
+_STEP = lazy(r"""\.?(?:\["([^"]*)"\]|\['([^']*)'\]|\[([^\]]+)\]|"([^"]*)"|((?:\\.|[^.\[\]"\\])+))""")
 
 
-class Mask(NamedTuple):
+class Mask(Struct, frozen=True):
     kind: str
     name: str
     steps: list[str]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -29,7 +28,7 @@ class Review(Struct):
     differences: list[Difference] = field(default_factory=list)
 
 
-class Side(NamedTuple):
+class Side(Struct, frozen=True):
     result: Result
     apps: Sequence[App] = ()
 

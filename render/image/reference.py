@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
+
+from render.patterns import lazy
 
 _COMPONENT = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*"
-_REFERENCE = re.compile(
+_REFERENCE = lazy(
     rf"""(?:(?P<registry>localhost(?::[0-9]+)?
                 | (?:[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+|\[[0-9a-fA-F:]+\])(?::[0-9]+)?
                 | [A-Za-z0-9-]+:[0-9]+)/)?
@@ -19,7 +22,7 @@ _REFERENCE = re.compile(
 _DOCKER_HUB = ("", "docker.io", "index.docker.io", "registry-1.docker.io")
 
 
-class Reference(NamedTuple):
+class Reference(Struct, frozen=True):
     registry: str
     path: str
     tag: str

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Container, Iterator
 from typing import Any
 
@@ -13,11 +12,12 @@ from render.kube.document import Document
 from render.kube.kinds import is_built_in
 from render.kube.placeholders import assume_defaults
 from render.kube.workloads import templates
+from render.patterns import lazy
 
 Replace = Callable[[str], str]
 
-WORD = re.compile(r"""[^\s,="';]+""")
-_NAMES_IMAGE = re.compile(r"(^|-)(images?|img)(-(name|ref|uri|url))?$|^related-image-")
+WORD = lazy(r"""[^\s,="';]+""")
+_NAMES_IMAGE = lazy(r"(^|-)(images?|img)(-(name|ref|uri|url))?$|^related-image-")
 _CONTAINER_FIELDS = ("initContainers", "containers", "ephemeralContainers")
 
 

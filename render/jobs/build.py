@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from render import providers, settings
@@ -31,7 +32,7 @@ class Built(NamedTuple):
     unread: list[Unread]
 
 
-class _Rendered(NamedTuple):
+class _Rendered(Struct, frozen=True):
     documents: list[Document]
     templated: set[Document]
     placed: set[Document]

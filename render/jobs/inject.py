@@ -47,7 +47,8 @@ def inject(manifests: inputs.Manifests, pieces: list[Piece], for_all: Map | None
     findings = [each for each in outcome.findings if each.check not in denied]
     if findings:
         wiring = Wiring(before, outcome.namespace, apps=recipe.criteria.apps)
-        findings = _introduced(findings, checks.run(wiring, recipe.criteria.waivers, report_unused=False))
+        found = {each.check for each in findings}
+        findings = _introduced(findings, checks.run(wiring, recipe.criteria.waivers, report_unused=False, only=found))
     findings += [each for each in outcome.findings if each.check in denied]
     write = partial(resource_list.answer, findings) if resource_list else partial(stream.to_yaml, keep_layout=True)
     return Result(outcome.documents, findings, outcome.changes, outcome.notes + recipe.mirrors.notes(), write=write)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
+
+from msgspec import Struct
 
 from render.errors import RenderError
 from render.jobs.build import build
@@ -18,7 +20,7 @@ T = TypeVar("T")
 _MOST_LISTED = 8
 
 
-class Runner(NamedTuple):
+class Runner(Struct, frozen=True):
     downloader: Downloader
     workers: int = 1
     progress: Callable[[int, int], None] | None = None

@@ -21,13 +21,12 @@ from render.kube.document import Document
 from render.project.pieces import Composed, Piece
 from render.protect import ADDED_KINDS, Entry, Protected, Request, protect
 from render.protect.settings import as_entry
-from render.transform import namespace
 from render.transform.patches import Patch, Patcher
 from render.wiring import Wiring
 from render.wiring.apps import App
 
 
-class Criteria(NamedTuple):
+class Criteria(Struct, frozen=True):
     """How objects are to be read and judged."""
 
     apps: Sequence[App] = ()
@@ -82,6 +81,8 @@ def run(documents: list[Document], recipe: Recipe) -> Outcome:
         patcher.refuse_unmatched(except_kinds=ADDED_KINDS if recipe.protect else ())
 
     if recipe.namespace and recipe.moves:
+        from render.transform import namespace
+
         notes += namespace.move(documents, recipe.namespace, recipe.placed, recipe.cluster_scoped)
     recipe.pins.apply(documents, recipe.templated)
 

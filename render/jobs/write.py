@@ -26,9 +26,10 @@ def write(runner: Runner, targets: list[Target], root: Path) -> list[Written]:
     owners = {target.name: Owner.of(root, target.project_file, target.name) for target in targets}
 
     def job(target: Target, result: Result) -> tuple[Written, Staged | None, set[Path]]:
-        staged = None if errors(result.findings) else output.stage(root, owners[target.name], result)
+        sources = output.sources_in(root, result.documents)
+        staged = None if errors(result.findings) else output.stage(root, owners[target.name], result, sources)
         written = Written(target.name, len(result.documents), result.findings, result.notes)
-        return written, staged, output.sources_in(root, result.documents)
+        return written, staged, sources
 
     with folders.transaction(root) as staged:
         done = runner.each(job, targets)

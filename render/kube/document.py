@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from render.errors import Position, RenderError
 from render.fields import FieldPath, Map, clone, fingerprint, mapping, string
+from render.patterns import lazy
 from render.yamlio.reader import Reader
 from render.yamlio.source import SLOT, Source
 from render.yamlio.writer import dump
 
-_COMMENTS = re.compile(r"(?:#.*\n|\n)*")
+_COMMENTS = lazy(r"(?:#.*\n|\n)*")
 
 
 class Identity(NamedTuple):
@@ -93,12 +94,14 @@ class Document:
 
     @property
     def name(self) -> str:
-        name = self.metadata.get("name")
+        metadata = self._data.get("metadata")
+        name = metadata.get("name") if isinstance(metadata, dict) else None
         return name if isinstance(name, str) else ""
 
     @property
     def namespace(self) -> str:
-        namespace = self.metadata.get("namespace")
+        metadata = self._data.get("metadata")
+        namespace = metadata.get("namespace") if isinstance(metadata, dict) else None
         return namespace if isinstance(namespace, str) else ""
 
     @property

@@ -6,11 +6,12 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import count
-from typing import NamedTuple
 from zlib import crc32
 
+from msgspec import Struct
 
-class Rule(NamedTuple):
+
+class Rule(Struct, frozen=True):
     pattern: str
     longest: int
     wording: str

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from render.kube.document import Document
+from render.patterns import lazy
 from render.yamlio.scalars import Styled, resolve
 
-PLACEHOLDER = re.compile(r"\$\$|\$\{\s*(\w+)\s*(?:(?::?=|:-)((?:\$\{[^{}]*\}|[^}\n])*)|([^}\n]*))\}")
-_OPENING = re.compile(rb"\$\{")
+PLACEHOLDER = lazy(r"\$\$|\$\{\s*(\w+)\s*(?:(?::?=|:-)((?:\$\{[^{}]*\}|[^}\n])*)|([^}\n]*))\}")
+_OPENING = lazy(rb"\$\{")
 
 
 def assume_defaults(value: Any) -> Any:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from render.fields import FieldPath, Map, dig, find, string
 from render.kube.document import Document
@@ -18,7 +20,7 @@ POD = "(pod)"
 ANY = "(any)"
 
 
-class Rule(NamedTuple):
+class Rule(Struct, frozen=True):
     kinds: str
     path: str
     """To the map that holds the name. `*` stands for the items of a list, and `a|b` for either key."""
@@ -87,7 +89,7 @@ RULES = (
 )
 
 
-class Reference(NamedTuple):
+class Reference(Struct, frozen=True):
     rule: Rule
     document: Document
     path: FieldPath

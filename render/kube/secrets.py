@@ -15,6 +15,7 @@ from render.errors import RenderError
 from render.fields import Map, clone, everything, fingerprint, mapping, string
 from render.kube import ignition, names
 from render.kube.document import Document
+from render.patterns import lazy
 from render.yamlio.split import load_all
 from render.yamlio.writer import dump
 
@@ -27,13 +28,13 @@ _PUBLIC_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable")
 _ALWAYS_SECRET_FIELDS = ("stringData", "passwordHash", "passwd")
 _VALUES_OF_A_SECRET = ("data", "stringdata")
 # The name of an annotation or a variable. Vault's `agent-inject-` ones hold paths and templates.
-_SECRET_NAME = re.compile(
+_SECRET_NAME = lazy(
     r"(?i)^(?!agent-inject-).*(token|passw(or)?d|(api|secret|secret.access).?key|client.secret|(secret|token).value)$"
 )
-_IS_NO_SECRET = re.compile(r"(?i)true|false|\$[({].*|/.*|")
-_ANNOTATION_OF_A_SECRET = re.compile(r"(?i)token|passw|secret|credential|key$|last-applied-configuration$|^original$")
+_IS_NO_SECRET = lazy(r"(?i)true|false|\$[({].*|/.*|")
+_ANNOTATION_OF_A_SECRET = lazy(r"(?i)token|passw|secret|credential|key$|last-applied-configuration$|^original$")
 # Files on a node, in Ignition or cloud-init: pull secrets, kubeconfigs and keys.
-_SECRET_FILE = re.compile(
+_SECRET_FILE = lazy(
     r"(kubelet|docker)/config\.json$|auth\.json$|secret|kubeconfig$|credentials$|[.-]key(\.pem)?$|_key$|/id_\w+$|token$"
 )
 
@@ -52,14 +53,16 @@ _CREDENTIALS = (
     r"""client-key-data\\?"?:\s*\\?["']?\w""",  # A kubeconfig.
     r"""\busers\\?"?:(?s:.{0,300}?)\buser\\?"?:(?s:.{0,300}?)\b(token|password)\\?"?: *\\?["']?\w""",
 )
-_SECRET_KIND = re.compile(r"""kind\\*["']?\s*:\s*\\*["']?Secret(?:List)?\b""")
-_SECRET_VALUES = re.compile(r"""(?i)\b(?:string)?data\\*["']?\s*:""")
-_BASE64 = re.compile(r"[A-Za-z0-9+/\n]{32,}={0,2}\n?")
-_SIGNS = (b"secret", b"stringdata", b"private", b"auth\\", b"auths", b"key-data", b"content", b"passw", b"literal")
-_SIGNS_IN_NAMES = re.compile(rb"token(?:[^a-z]|$)|api.?key")
+_SECRET_KIND = lazy(r"""kind\\*["']?\s*:\s*\\*["']?Secret(?:List)?\b""")
+_SECRET_VALUES = lazy(r"""(?i)\b(?:string)?data\\*["']?\s*:""")
+_BASE64 = lazy(r"[A-Za-z0-9+/\n]{32,}={0,2}\n?")
+_SIGNS = b'secret stringdata private "auth auths key-data content passw from-literal apikey api-key api_key'.split()
+_TOKEN = lazy(rb"token(?![a-z])")
 _SIGNS_OF_CREDENTIALS = ("auth", "client-key-data", "users")
 _SIGNS_OF_PARTS = ("-----BEGIN", "LS0tLS1CRUdJTi", "--from-literal")
-_LONG_WORD = re.compile(rb"[a-z0-9+/]{32}")
+# With every character of base64 turned into `x`, a long run of them is found by a plain search.
+_AS_X = bytes.maketrans(b"abcdefghijklmnopqrstuvwxyz0123456789+/", b"x" * 38)
+_LONG_WORD = b"x" * 32
 _MOST_LAYERS = 4
 
 
@@ -78,7 +81,7 @@ def hidden(document: Document, stand_in: StandIn = lambda value, safe: safe) -> 
 
 
 def _needs_a_closer_look(text: bytes) -> bool:
-    return any(sign in text for sign in _SIGNS) or bool(_SIGNS_IN_NAMES.search(text) or _LONG_WORD.search(text))
+    return any(map(text.__contains__, _SIGNS)) or _LONG_WORD in text.translate(_AS_X) or bool(_TOKEN.search(text))
 
 
 def is_quoted_in_comments(document: Document) -> bool:

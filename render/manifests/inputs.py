@@ -5,20 +5,22 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from render.errors import Position, RenderError
 from render.fields import describe
 from render.kube import stream
 from render.kube.document import Document
-from render.manifests.output import EXTRA, has_golden_header, is_output
+from render.manifests.marks import EXTRA, has_golden_header, is_output
 from render.manifests.result import Result
 from render.system import files
 from render.yamlio.scalars import plain
 from render.yamlio.source import Source
 
 
-class Text(NamedTuple):
+class Text(Struct, frozen=True):
     """YAML or JSON that is already in memory, and the name to report it under."""
 
     text: str

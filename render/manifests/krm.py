@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import re
-from typing import NamedTuple
+from msgspec import Struct
 
 from render.fields import Map, mapping, string
 from render.findings import Finding
 from render.kube import stream
 from render.kube.document import Document
 from render.manifests.inputs import Manifest, Text
+from render.patterns import lazy
 from render.yamlio.scalars import plain
 from render.yamlio.source import Source
 from render.yamlio.split import load_all
 from render.yamlio.writer import dump
 
 KIND = "ResourceList"
-_MENTION = re.compile(rf"""kind["']?\s*:\s*["']?{KIND}""")
+_MENTION = lazy(rf"""kind["']?\s*:\s*["']?{KIND}""")
 
 
-class ResourceList(NamedTuple):
+class ResourceList(Struct, frozen=True):
     data: Map
     source: Source
 

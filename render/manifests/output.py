@@ -7,59 +7,18 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import NamedTuple
 from zlib import crc32
 
 from render.errors import RenderError
 from render.kube import names, secrets
 from render.kube.document import Document
 from render.kube.kinds import apply_rank, is_built_in
+from render.manifests.marks import EXTRA, INDEX, INDEX_HEADER, read_index
 from render.manifests.owner import Owner
 from render.manifests.result import Result
 from render.system import folders
 from render.system.files import peek
 from render.system.folders import Staged
-
-EXTRA = "extra"
-INDEX = ".render-files"
-_INDEX_HEADER = "# Written by render, format 2. Only the files listed here are ever replaced or removed.\n"
-_GOLDEN_HEADER = "# render golden file: "
-
-
-class Index(NamedTuple):
-    owner: Owner | None
-    """None in format 1, which did not say."""
-    checksums: dict[str, str]
-
-
-def read_index(folder: Path) -> Index | None:
-    facts, checksums = {}, {}
-    for line in (peek(folder / INDEX) or b"").decode(errors="replace").splitlines():
-        word, _, rest = line.partition(" ")
-        if word in ("project", "target"):
-            facts[word] = rest
-        elif word != "#":
-            checksums[rest] = word
-    if "project" not in facts:
-        return None
-    return Index(Owner(facts["project"], facts["target"]) if "target" in facts else None, checksums)
-
-
-def is_output(folder: Path) -> bool:
-    """Whether `build -o` wrote a target into this folder."""
-    return (folder / INDEX).exists()
-
-
-def golden_header(name: str) -> str:
-    """A golden file's first line names the file itself, so a copy that the user makes is not taken for ours.
-
-    A list of our files would serve too, but it would be the one file on which every backport conflicts.
-    """
-    return f"{_GOLDEN_HEADER}{name}\n"
-
-
-def has_golden_header(start: bytes, name: str) -> bool:
-    return golden_header(name).rstrip().encode(errors="replace") in start[:1000].splitlines()
 
 
 def file_names(documents: Iterable[Document]) -> list[str]:
@@ -88,7 +47,7 @@ def extra_files(result: Result, folder: Path) -> dict[str, str]:
     return files
 
 
-def stage(root: Path, owner: Owner, result: Result) -> Staged | None:
+def stage(root: Path, owner: Owner, result: Result, sources_in_root: set[Path]) -> Staged | None:
     folder, documents = root / owner.target, result.documents
     files: dict[str, bytes] = {}
     private = set()
@@ -101,13 +60,11 @@ def stage(root: Path, owner: Owner, result: Result) -> Staged | None:
         files[path] = text.encode(errors="replace")
         if secrets.hidden_text(text) != text:
             private |= {path, INDEX}
-    sources = {
-        str(path.relative_to(owner.target)) for path in sources_in(root, documents) if path.parts[0] == owner.target
-    }
+    sources = {str(path.relative_to(owner.target)) for path in sources_in_root if path.parts[0] == owner.target}
     for name in sorted(sources & files.keys()):
         raise RenderError(f"{folder / name} is a source, and would be replaced by the output", "write somewhere else")
     lines = [f"{_checksum(data)} {path}\n" for path, data in sorted(files.items())]
-    files[INDEX] = "".join((_INDEX_HEADER, f"project {owner.project}\n", f"target {owner.target}\n", *lines)).encode()
+    files[INDEX] = "".join((INDEX_HEADER, f"project {owner.project}\n", f"target {owner.target}\n", *lines)).encode()
     return folders.stage(root, owner.target, files, _ours(root, owner, files) - sources, private)
 
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from render.errors import RenderError
 
 NO_PROJECT = "--provider"
 
 
-class Owner(NamedTuple):
+class Owner(Struct, frozen=True):
     """One target of one project."""
 
     project: str

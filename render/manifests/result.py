@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from render.errors import RenderError
 from render.fields import Map, describe, everything, fingerprint
@@ -17,7 +18,7 @@ from render.yamlio.scalars import Styled, plain
 from render.yamlio.source import Source
 
 
-class _HandedOut(NamedTuple):
+class _HandedOut(Struct, frozen=True):
     data: Map
     fingerprint: bytes
     document: Document

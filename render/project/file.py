@@ -8,17 +8,20 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from msgspec import Struct
+
 from render import settings
 from render.errors import RenderError, suggest
 from render.fields import describe, mapping
 from render.kube import names
+from render.patterns import lazy
 from render.project.pieces import Composed, Piece
 from render.project.settings import ProjectSettings, TargetSettings
 from render.project.values import Layer
 from render.system.files import PathLike, read_text
 
 FILE_NAME = "render.yaml"
-_TARGET_NAME = re.compile(r"[A-Za-z0-9][\w.+-]{0,99}", re.ASCII)
+_TARGET_NAME = lazy(r"[A-Za-z0-9][\w.+-]{0,99}", re.ASCII)
 
 
 class Overrides(NamedTuple):
@@ -40,7 +43,7 @@ class Overrides(NamedTuple):
         return Piece.read({key: value for key, value in given.items() if value}, TargetSettings)
 
 
-class Target(NamedTuple):
+class Target(Struct, frozen=True):
     name: str
     settings: Composed
     layers: list[Layer]

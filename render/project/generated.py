@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from render.manifests.output import EXTRA, Index, has_golden_header, read_index
+from render.manifests.marks import EXTRA, Index, has_golden_header, read_index
 from render.manifests.owner import Owner
 from render.project.file import Target
 from render.system.files import peek

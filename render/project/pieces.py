@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from render import settings
 from render.errors import Position, RenderError
 from render.fields import FieldPath, Map, dig
@@ -14,7 +16,7 @@ from render.project.settings import StepSettings
 from render.yamlio.source import Source
 
 
-class Piece(NamedTuple):
+class Piece(Struct, frozen=True):
     """One map of settings: the top of a file, a target, or the options of a command."""
 
     settings: StepSettings

@@ -8,7 +8,8 @@ so the same code adds a new proxy, adopts an existing one, and changes nothing o
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from render.kube.document import Document
 from render.protect.plan import Entry, Plan, Request
@@ -22,7 +23,7 @@ ADDED_KINDS = (
 NOTHING_FOUND = "there is no proxy, and no open metrics port that is not waived"
 
 
-class Protected(NamedTuple):
+class Protected(Struct, frozen=True):
     added: list[Document]
     plans: list[Plan]
     changes: list[str]

@@ -31,7 +31,7 @@ class Entry(NamedTuple):
     """It is no error if the workload is not there."""
 
 
-class Request(NamedTuple):
+class Request(Struct, frozen=True):
     entries: list[Entry]
     bundle: Callable[[], Bundle]
     is_exempt: Callable[[Pod, int], bool] = lambda pod, port: False
@@ -103,7 +103,7 @@ class PolicyRule(NamedTuple):
     """For an egress rule, the entry of `to` that holds the pod. None for an ingress rule."""
 
 
-class Relabeling(NamedTuple):
+class Relabeling(Struct, frozen=True):
     """A monitor's `keep` rule, and what it must match besides to keep the proxy."""
 
     rule: Map

@@ -8,16 +8,19 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from render.errors import RenderError
 from render.limits import MAX_BYTES
+from render.patterns import lazy
 from render.system.files import decode, peek, replace_file
 
 TIMEOUT = 30.0
 """Seconds of silence that end a download. Ten times that ends a slow one."""
 
-_LOOPBACK_HTTP = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?/")
+_LOOPBACK_HTTP = lazy(r"http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?/")
 
 
 def is_url(location: str) -> bool:
@@ -29,7 +32,7 @@ def shown(url: str) -> str:
     return re.sub(r"(?<=://)[^/]*@", "", url).partition("?")[0]
 
 
-class _Download(NamedTuple):
+class _Download(Struct, frozen=True):
     data: bytes
     etag: str = ""
 

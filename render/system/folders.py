@@ -16,7 +16,9 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from render.errors import RenderError
 from render.system.files import peek, write_new, writing
@@ -31,7 +33,7 @@ Stamp = tuple[int, int]
 """A file's time and size, which show that it has been saved again."""
 
 
-class Staged(NamedTuple):
+class Staged(Struct, frozen=True):
     name: str
     written: list[str]
     superseded: dict[str, Stamp]

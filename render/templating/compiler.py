@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import Any
 
 from jinja2 import Environment, nodes
 from jinja2.compiler import CodeGenerator, Frame
 from jinja2.visitor import NodeTransformer
+from msgspec import Struct
 
 from render.yamlio.scalars import as_text
 
@@ -16,7 +17,7 @@ ValuePath = tuple[str, ...]
 """Keys that lead into `values`. All that lies below the last counts too, so `()` is every value."""
 
 
-class Compiled(NamedTuple):
+class Compiled(Struct, frozen=True):
     code: CodeType
     reads: frozenset[ValuePath]
     """Whatever the branch taken."""

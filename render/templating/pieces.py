@@ -5,17 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from render.errors import Position, RenderError
 from render.limits import MAX_BYTES
+from render.patterns import lazy
 from render.yamlio.scalars import as_text, plain
 from render.yamlio.source import SLOT
 
-_SLOTS = re.compile(f"{SLOT}([0-9]+){SLOT}")
+_SLOTS = lazy(f"{SLOT}([0-9]+){SLOT}")
 
 
 class Literal(Struct, gc=False):
@@ -58,7 +59,7 @@ class YamlText(str):
     """The result of `to_yaml`."""
 
 
-class Indented(NamedTuple):
+class Indented(Struct, frozen=True):
     """A value whose lines after the first are to start at `column`."""
 
     text: str

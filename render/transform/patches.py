@@ -5,20 +5,21 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-from msgspec import field
+from msgspec import Struct, field
 
 from render.errors import Position, RenderError, suggest
 from render.fields import Map, clone, describe, dig, ensure_map, same, string
 from render.kube.document import Document
 from render.kube.schema import Schemas
 from render.kube.selectors import label_text, matches
+from render.patterns import lazy
 from render.settings import Settings
 from render.transform.merge import is_deletion, json_merge, strategic_merge
 
-_LITERAL = re.compile(r"(?:[\w:-]|\\\.)+")
-_TERM = re.compile(r"\s*(?:(!?)([\w./-]+)\s*(?:(==?|!=)\s*([\w./-]*)|\s(in|notin)\s*\(([^)]*)\))?)\s*(?:,|$)")
+_LITERAL = lazy(r"(?:[\w:-]|\\\.)+")
+_TERM = lazy(r"\s*(?:(!?)([\w./-]+)\s*(?:(==?|!=)\s*([\w./-]*)|\s(in|notin)\s*\(([^)]*)\))?)\s*(?:,|$)")
 
 
 class Aim(Settings):
@@ -43,7 +44,7 @@ class PatchSettings(Settings):
     type: Literal["strategic", "merge", "json"] | None = None
 
 
-class Patch(NamedTuple):
+class Patch(Struct, frozen=True):
     body: Any
     settings: PatchSettings
     where: Callable[[], Position | None]

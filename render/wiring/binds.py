@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from render.kube.options import POD_IP, Option
+from render.patterns import lazy
 
 Scope = Literal["any", "loopback", "address", "unknown"]
 
@@ -43,13 +44,13 @@ _REMOTE = {
     "service",
 }
 
-_ADDRESS = re.compile(r"(?:\[([^\]]*)\]|([^:/\s]*)):([0-9]{1,5})(?:/tcp)?")
-_HOST = re.compile(r"\[?([0-9a-fA-F:]*:[0-9a-fA-F:]*|[^:/\s]*?)\]?")
+_ADDRESS = lazy(r"(?:\[([^\]]*)\]|([^:/\s]*)):([0-9]{1,5})(?:/tcp)?")
+_HOST = lazy(r"\[?([0-9a-fA-F:]*:[0-9a-fA-F:]*|[^:/\s]*?)\]?")
 
 _OTHER_JOBS = ("health", "probe", "pprof", "profil", "debug", "webhook", "grpc")
 
 
-class Role(NamedTuple):
+class Role(Struct, frozen=True):
     purpose: str
     """What pairs a host option with its port option: `telemetry`, or nothing for the app's main port."""
     part: str

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from render.fields import Map, mapping, string
 from render.kube.document import Document
+from render.patterns import lazy
 from render.wiring.containers import Container, port_number
 from render.wiring.links import Route, Scrape, Service
 from render.wiring.model import Wiring
 from render.wiring.pods import Handler, Pod
 
-_PATH_OPTION = re.compile(r"(metrics?|telemetry)-(path|url|uri)$")
+_PATH_OPTION = lazy(r"(metrics?|telemetry)-(path|url|uri)$")
 
 
 class Annotated(NamedTuple):
@@ -25,7 +27,7 @@ class Annotated(NamedTuple):
     """The pod's ports that they mean."""
 
 
-class Callers(NamedTuple):
+class Callers(Struct, frozen=True):
     routes: list[Route]
     scrapes: list[Scrape]
     handlers: list[Handler]

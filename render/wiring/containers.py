@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct, field
 
@@ -14,6 +14,7 @@ from render.image.reference import Reference
 from render.kube import options
 from render.kube.options import ConfigMaps, Option
 from render.kube.placeholders import assume_defaults
+from render.patterns import lazy
 from render.wiring import binds
 from render.wiring.apps import App, Apps, version_of
 from render.wiring.binds import Address, Bind, Scope, scope_of
@@ -21,7 +22,7 @@ from render.wiring.sockets import Socket, sockets
 
 TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
 # Not KEDA's `metricsservice`, nor the port on which a collector takes metrics in.
-METRICS_NAME = re.compile(
+METRICS_NAME = lazy(
     r"^(?!.*(?:grpc|otlp|ingest|receiv|push|metrics-?service$))(?:.*(?:metric|telemetry|monitoring|-prom)|prom)"
 )
 
@@ -35,7 +36,7 @@ def protocol_of(entry: Map) -> str:
     return string(entry, "protocol") or "TCP"
 
 
-class Knowledge(NamedTuple):
+class Knowledge(Struct, frozen=True):
     """What helps to read a container, besides its own fields."""
 
     apps: Apps

@@ -28,6 +28,10 @@ from render.yamlio.source import SLOT, Source
 _TAG = "tag:yaml.org,2002:"
 _TAG_TYPES: dict[str, Any] = {"int": int, "float": int | float, "bool": bool, "null": type(None)}
 
+_ORDINARY_KEYS: set[str] = set()
+"""Keys that have been seen to mean only themselves. Half of all scalars are among a few hundred such."""
+_MOST_ORDINARY_KEYS = 10_000
+
 
 class Reader:
     """Reads the documents of one file, which share one allowance for aliases.
@@ -82,12 +86,15 @@ class Reader:
         result: Map = {}
         next_event, node = self._next, self._node
         while type(event := next_event()) is not MappingEndEvent:
-            key = node(event, depth)
-            if type(key) is not str:
+            if type(event) is ScalarEvent and event.value in _ORDINARY_KEYS and not (event.anchor or event.tag):
+                key = event.value
+            elif type(key := node(event, depth)) is not str:
                 key = self._key(key, event)
             elif key == "<<" and _is_plain(event, "<<"):
                 self._merge(result, node(next_event(), depth), event)
                 continue
+            elif key.isalpha() and key not in WORDS and len(_ORDINARY_KEYS) < _MOST_ORDINARY_KEYS:
+                _ORDINARY_KEYS.add(key)
             if key in result:
                 self._source.repeats_keys = True
             result[key] = node(next_event(), depth)

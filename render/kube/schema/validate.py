@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any, NamedTuple
 
 from render.errors import closest
 from render.fields import FieldPath, describe, format_path
 from render.kube.document import Document
 from render.kube.schema import OBJECT_META, Schemas, Shape, resolve, table
+from render.patterns import lazy
 from render.yamlio.scalars import Styled
 
 _SCALARS: dict[str, tuple[tuple[type, ...], str]] = {
@@ -19,7 +19,7 @@ _SCALARS: dict[str, tuple[tuple[type, ...], str]] = {
     "int-or-string": ((int, str), "an integer or a string"),
     "quantity": ((int, float, str), "a quantity"),
 }
-_QUANTITY = re.compile(r"[-+]?[0-9]*\.?[0-9]*(?<=[0-9.])(?:[KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?")
+_QUANTITY = lazy(r"[-+]?[0-9]*\.?[0-9]*(?<=[0-9.])(?:[KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?")
 _RETIRED_GROUPS = ("extensions",)
 
 

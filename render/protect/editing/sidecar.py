@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from itertools import count
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from render.fields import Map, clone, dig, ensure_list, ensure_map, maps, sequence, string
 from render.image.bundle import PROXY_IMAGE
@@ -64,7 +65,7 @@ def tls_flags(min_version: str | None, cipher_suites: list[str]) -> dict[str, st
     return {name: value for name, value in flags.items() if value}
 
 
-class Proxy(NamedTuple):
+class Proxy(Struct, frozen=True):
     """The container of one plan's proxy. Each edit changes nothing the second time."""
 
     editor: Editor

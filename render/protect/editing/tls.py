@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from functools import cached_property
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from render.fields import Map, ensure_map, maps, string
 from render.kube import names
@@ -22,7 +23,7 @@ _SERVICE_CA_IN_PROMETHEUS = "/etc/prometheus/configmaps/serving-certs-ca-bundle/
 UNVERIFIED = {"insecureSkipVerify": True}
 
 
-class Trust(NamedTuple):
+class Trust(Struct, frozen=True):
     """How a proxy's certificate can be verified."""
 
     plan: Plan

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from render.kube import options
 from render.kube.options import Option, Setting, normalise
@@ -19,7 +19,7 @@ LOOPBACK = "127.0.0.1"
 STAND_IN = "--FLAG"
 
 
-class Move(NamedTuple):
+class Move(Struct, frozen=True):
     upstream: Address
     settings: tuple[Setting, ...] = ()
     notes: tuple[str, ...] = ()

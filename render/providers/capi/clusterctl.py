@@ -5,17 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from render.errors import Position, RenderError
 from render.fields import Map, mapping, string
 from render.image import reference
 from render.image.bundle import PROXY_IMAGE
+from render.patterns import lazy
 from render.project.context import Context
 from render.yamlio.writer import dump
 
 
-class Component(NamedTuple):
+class Component(Struct, frozen=True):
     name: str
     type: str
     label: str
@@ -38,9 +40,7 @@ _COMPONENTS = {
 }
 _CERT_MANAGER = Component("cert-manager", "", "cert-manager")
 # Images that run in the workload cluster, not in the provider's own Deployment.
-_NOT_IN_COMPONENTS = re.compile(
-    r"\.(kubeVip|envoy|cloudProvider|bottlerocket\w+)$|^vSphere\.(manager|driver|syncer)$|\..*\."
-)
+_NOT_IN_COMPONENTS = lazy(r"\.(kubeVip|envoy|cloudProvider|bottlerocket\w+)$|^vSphere\.(manager|driver|syncer)$|\..*\.")
 
 
 def components_path(release: Map, key: str) -> PurePosixPath:

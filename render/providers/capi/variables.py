@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
-
 from render.errors import Position, RenderError
 from render.fields import Map
 from render.kube.placeholders import PLACEHOLDER
+from render.patterns import lazy
 from render.templating.pieces import Literal, Output, Piece, Value
 from render.yamlio.scalars import as_text
 
-_HARMLESS = re.compile(r"(?:[\w./+=-]|:(?!$))*")
+_HARMLESS = lazy(r"(?:[\w./+=-]|:(?!$))*")
 
 
 def substitute(text: str, file: str, variables: Map) -> Output:

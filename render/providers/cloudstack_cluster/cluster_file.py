@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from msgspec import Meta, field
+from msgspec import Meta, Struct, field
 
 from render import settings
 from render.errors import Position, RenderError, suggest
@@ -214,7 +214,7 @@ class Spec(Settings):
     packages: Any = None
 
 
-class ClusterFile(NamedTuple):
+class ClusterFile(Struct, frozen=True):
     name: str
     spec: Spec
     zones: list[AvailabilityZone]

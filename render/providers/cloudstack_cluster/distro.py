@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from render.errors import Position, RenderError
 from render.fields import Map, maps, string, strings
@@ -13,7 +13,7 @@ from render.providers.cloudstack_cluster.cluster_file import ClusterFile
 from render.yamlio.scalars import as_text
 
 
-class Distro(NamedTuple):
+class Distro(Struct, frozen=True):
     """What an EKS Distro release pins."""
 
     images: dict[str, Map]

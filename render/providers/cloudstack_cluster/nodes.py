@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import json
 from shlex import quote
-from typing import NamedTuple
 
-from msgspec import to_builtins
+from msgspec import Struct, to_builtins
 
 from render.fields import Map
 from render.providers.cloudstack_cluster.cluster_file import Disk, Machine, Mirror, NodeGroup, Spec
@@ -40,7 +39,7 @@ def file(path: str, content: str, **more: str) -> Map:
     return {"path": path, "owner": "root:root", **more, "content": content}
 
 
-class Nodes(NamedTuple):
+class Nodes(Struct, frozen=True):
     spec: Spec
     no_proxy: list[str]
 
