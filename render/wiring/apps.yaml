@@ -4,6 +4,21 @@
 # and the files. A model read them; no app was run. Keep `images` on one line: rows are found before they are parsed.
 # Where `/` is among `openPaths` it is a landing page. A probe is refused if an option moves the metrics there.
 ---
+name: onepassword-operator
+images: [onepassword-operator]
+cmd: []
+source: 1Password/onepassword-operator@9c3b1b940d cmd/main.go Dockerfile
+metrics:
+  - since: 1.10.0
+    port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
+    auth: true
+    authOption: --metrics-secure
+  - since: 1.6.0
+    before: 1.10.0
+    port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
+---
 name: gha-runner-scale-set-controller
 images: [gha-runner-scale-set-controller]
 program: manager
@@ -40,6 +55,24 @@ metrics:
   - port: 8080
     bind: ["--metrics-addr={host}:{port}"]
 ---
+name: clickhouse-operator
+images: [altinity/clickhouse-operator]
+cmd: [-logtostderr=true, -v=1]
+source: Altinity/clickhouse-operator@50e8d04906 cmd/operator/app/thread_chi_reconciler_metrics.go
+  pkg/metrics/operator/machinery.go dockerfile/operator/Dockerfile
+metrics:
+  - port: 9999
+    bind: ["-metrics-endpoint={host}:{port}"]
+---
+name: clickhouse-metrics-exporter
+images: [altinity/metrics-exporter]
+cmd: [-logtostderr=true, -v=1]
+source: Altinity/clickhouse-operator@50e8d04906 cmd/metrics_exporter/app/metrics_exporter.go
+  pkg/metrics/clickhouse/rest_server.go
+metrics:
+  - port: 8888
+    noBind: -metrics-endpoint and -chi-list-endpoint both serve the metrics, so set the two to one address
+---
 name: trivy-operator
 images: [trivy-operator]
 cmd: []
@@ -64,6 +97,16 @@ metrics:
     portFrom: [--metrics-port]
     noBind: it listens on every address, and only the port can be set
     offWhen: [--metrics-port=0]
+---
+name: argocd-operator
+images: [argocd-operator]
+program: manager
+cmd: []
+source: argoproj-labs/argocd-operator@cf5d1c0236 cmd/main.go common/defaults.go
+metrics:
+  - port: 8080
+    bind: [{set: "--metrics-bind-address={host}:{port}", since: 0.1.0}]
+    tlsOption: --metrics-secure
 ---
 name: argocd-application-controller
 images: [argocd]
@@ -144,6 +187,16 @@ metrics:
     openPaths: [/healthz, /healthz/live, /healthz/ready]
     optional: true
 ---
+name: argo-events-controller
+images: [argo-events]
+program: controller
+cmd: []
+source: argoproj/argo-events@6478ece495 cmd/commands/controller.go pkg/reconciler/cmd/start.go
+metrics:
+  - port: 7777
+    portFrom: [--metrics-port]
+    noBind: it listens on every address, and only the port can be set
+---
 name: argo-rollouts
 images: [argo-rollouts]
 cmd: []
@@ -162,6 +215,14 @@ metrics:
     noBind: it listens on every address, and its ConfigMap sets only the port
     optional: true
 ---
+name: aws-node
+images: [amazon-k8s-cni]
+source: aws/amazon-vpc-cni-k8s@b52188387f cmd/aws-k8s-agent/main.go utils/prometheusmetrics/prometheusmetrics.go
+metrics:
+  - port: 61678
+    noBind: it listens on every address, on a fixed port
+    offWhen: [DISABLE_METRICS=true]
+---
 # Its probes server, if that is on, answers /metrics too.
 name: aws-node-termination-handler
 images: [aws-node-termination-handler]
@@ -173,6 +234,15 @@ metrics:
     portFrom: [--prometheus-server-port, PROMETHEUS_SERVER_PORT]
     noBind: it listens on every address, and only the port can be set
     onWhen: [--enable-prometheus-server=true, ENABLE_PROMETHEUS_SERVER=true]
+---
+name: azure-workload-identity-webhook
+images: [workload-identity/webhook]
+cmd: []
+source: Azure/azure-workload-identity@04d01a2fc7 cmd/webhook/main.go docker/webhook.Dockerfile
+metrics:
+  - since: 0.11.0
+    port: 8095
+    bind: ["--metrics-addr={host}:{port}"]
 ---
 name: sealed-secrets
 images: [sealed-secrets-controller]
@@ -189,6 +259,31 @@ metrics:
     noBind: the metrics are on the port of the API that kubeseal calls
     openPaths: [/healthz]
     shared: true
+---
+name: sql-exporter
+images: [burningalchemist/sql_exporter]
+cmd: []
+source: burningalchemist/sql_exporter@bc4f8f3a72 cmd/sql_exporter/main.go Dockerfile
+metrics:
+  - port: 9399
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/healthz]
+    tlsOption: --web.config.file
+---
+name: cert-manager-approver-policy
+images: [cert-manager-approver-policy]
+source: cert-manager/approver-policy@81ac7e0cf2 pkg/internal/cmd/cmd.go pkg/internal/cmd/options/options.go
+metrics:
+  - port: 9402
+    bind: ["--metrics-bind-address={host}:{port}"]
+---
+name: aws-privateca-issuer
+images: [cert-manager-aws-privateca-issuer]
+cmd: []
+source: cert-manager/aws-privateca-issuer@cc32c13468 main.go Dockerfile
+metrics:
+  - port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
 ---
 name: cert-manager-controller
 images: [cert-manager-controller]
@@ -220,6 +315,21 @@ metrics:
     bind: ["--metrics-listen-address={host}:{port}"]
     tlsOption: --metrics-tls-cert-file
 ---
+name: cert-manager-csi-driver
+images: [cert-manager-csi-driver]
+source: cert-manager/csi-driver@4b98b475d3 cmd/app/app.go cmd/app/options/options.go
+metrics:
+  - bind: ["--metrics-bind-address={host}:{port}"]
+    onWhen: [--metrics-bind-address]
+---
+name: cert-manager-istio-csr
+images: [cert-manager-istio-csr]
+source: cert-manager/istio-csr@f96fca50b4 cmd/app/app.go cmd/app/options/options.go
+metrics:
+  - port: 9402
+    portFrom: [--metrics-port]
+    noBind: it listens on every address, and only the port can be set
+---
 name: trust-manager
 images: [trust-manager]
 cmd: []
@@ -228,6 +338,24 @@ metrics:
   - port: 9402
     portFrom: [--metrics-port]
     noBind: it listens on every address, and has only a flag for the port
+---
+name: chaos-controller-manager
+images: [chaos-mesh/chaos-mesh]
+program: chaos-controller-manager
+source: chaos-mesh/chaos-mesh@608b61e7c1 pkg/config/controller.go cmd/chaos-controller-manager/provider/controller.go
+metrics:
+  - since: 2.1.0
+    port: 10080
+    portFrom: [METRICS_PORT]
+    bind: ["METRICS_HOST={host}"]
+---
+name: chaos-daemon
+images: [chaos-daemon]
+source: chaos-mesh/chaos-mesh@608b61e7c1 cmd/chaos-daemon/main.go pkg/chaosdaemon/server.go
+metrics:
+  - port: 31766
+    portFrom: [--http-port]
+    noBind: it listens on every address, and only the port can be set
 ---
 name: cilium-agent
 images: [cilium]
@@ -249,6 +377,25 @@ metrics:
   - port: 9963
     bind: ["--operator-prometheus-serve-addr={host}:{port}"]
     optional: true
+---
+# The port is the chart's; a config file sets it. Flags override that file.
+name: tetragon
+images: [cilium/tetragon]
+cmd: []
+source: cilium/tetragon@4fbfe2d74e cmd/tetragon/main.go cmd/tetragon/conf.go pkg/option/flags.go Dockerfile
+metrics:
+  - port: 2112
+    bind: ["--metrics-server={host}:{port}"]
+    optional: true
+---
+name: tetragon-operator
+images: [tetragon-operator]
+program: serve
+cmd: []
+source: cilium/tetragon@4fbfe2d74e operator/cmd/serve/serve.go operator/option/config.go
+metrics:
+  - bind: ["--metrics-bind-address={host}:{port}"]
+    onWhen: [--metrics-bind-address]
 ---
 # The flag belongs before `run`, which rejects it.
 name: cloudflared
@@ -280,6 +427,14 @@ metrics:
   - port: 8080
     bind: [{set: "--metrics-bind-address={host}:{port}", since: 1.16.1}]
     tlsOption: METRICS_CERT_DIR
+---
+name: flux-operator
+images: [flux-operator]
+cmd: []
+source: controlplaneio-fluxcd/flux-operator@17c6aeaddd cmd/operator/main.go Dockerfile
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
 ---
 name: coredns
 images: [coredns]
@@ -319,6 +474,15 @@ metrics:
     openPaths: [/healthz]
     tlsOption: --server.tls.enabled
 ---
+name: datadog-operator
+images: [datadoghq/operator]
+cmd: []
+source: DataDog/datadog-operator@55db53165d cmd/main.go Dockerfile
+metrics:
+  - port: 8080
+    bind: ["-metrics-addr={host}:{port}"]
+    authOption: -metrics-secure
+---
 # Its config file can turn metrics on as well as the flag, which overrides the file.
 name: dex
 images: [dex]
@@ -328,6 +492,14 @@ source: dexidp/dex@11d2eeb5 cmd/dex/serve.go cmd/docker-entrypoint/main.go
 metrics:
   - bind: ["--telemetry-addr={host}:{port}"]
     openPaths: [/healthz, /healthz/live, /healthz/ready]
+---
+name: dragonfly-operator
+images: [dragonflydb/operator]
+cmd: []
+source: dragonflydb/dragonfly-operator@b28637d78d cmd/main.go Dockerfile
+metrics:
+  - port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
 ---
 # Its chart sets the port in a config file, which flags override.
 name: eck-operator
@@ -341,6 +513,31 @@ metrics:
       - {set: "METRICS_HOST={host}", since: 2.12.0}
     authOption: --metrics-secure
 ---
+name: x509-certificate-exporter
+images: [x509-certificate-exporter]
+cmd: []
+source: enix/x509-certificate-exporter@53812611ed cmd/x509-certificate-exporter/main.go internal/config/config.go
+  internal/server/server.go
+metrics:
+  - since: 4.0.0
+    port: 9793
+    bind: ["--listen-address={host}:{port}"]
+    openPaths: [/healthz, /readyz]
+    tlsOption: --web.config.file
+    optional: true
+  - before: 4.0.0
+    port: 9793
+    bind: [{set: "--listen-address={host}:{port}", since: 2.11.0}]
+    openPaths: [/healthz]
+---
+name: envoy-gateway
+images: [envoyproxy/gateway]
+source: envoyproxy/gateway@d32f282942 internal/metrics/register.go api/v1alpha1/envoygateway_types.go
+metrics:
+  - port: 19001
+    noBind: it listens on every address, on a fixed port
+    optional: true
+---
 name: external-secrets
 images: [external-secrets]
 cmd: []
@@ -352,6 +549,47 @@ metrics:
     authOption: --metrics-auth
     tlsOption: --metrics-secure
 ---
+# `-o webserver.listen_address=HOST` moves it too, but -o also carries every other setting, so `bind` cannot name it.
+name: falco
+images: [falco, falco-no-driver]
+source: falcosecurity/falco@130747499b userspace/falco/configuration.cpp userspace/falco/webserver.cpp
+  docker/falco/Dockerfile
+metrics:
+  - since: 0.38.0
+    port: 8765
+    noBind: webserver.listen_address in its config file sets the address
+    openPaths: [/healthz]
+    optional: true
+---
+name: falcosidekick
+images: [falcosidekick]
+cmd: []
+source: falcosecurity/falcosidekick@8807ab7b0e main.go config.go Dockerfile
+metrics:
+  - port: 2801
+    portFrom: [LISTENPORT]
+    bind: ["LISTENADDRESS={host}"]
+    openPaths: [/ping, /healthz]
+    shared: true
+---
+name: k8s-metacollector
+images: [k8s-metacollector]
+program: run
+cmd: []
+source: falcosecurity/k8s-metacollector@244a3a2939 cmd/collector/run/run.go build/Dockerfile
+metrics:
+  - port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
+---
+# The image's entrypoint has -listen=0.0.0.0:8080; the last one counts.
+name: fastly-exporter
+images: [fastly-exporter]
+cmd: []
+source: fastly/fastly-exporter@93e4004948 cmd/fastly-exporter/main.go Dockerfile
+metrics:
+  - port: 8080
+    bind: [{set: "-listen={host}:{port}", since: 7.0.0}]
+---
 name: fluent-bit
 images: [fluent-bit]
 cmd: [/fluent-bit/bin/fluent-bit, -c, /fluent-bit/etc/fluent-bit.conf]
@@ -361,6 +599,20 @@ metrics:
     noBind: HTTP_Listen in its config file overrides the command line, so set the address there
     openPaths: [/api/v1/health, /api/v2/health]
     optional: true
+---
+name: fluent-operator
+images: [fluent-operator]
+cmd: []
+source: fluent/fluent-operator@00625bfdaf cmd/fluent-manager/main.go cmd/fluent-manager/options.go
+metrics:
+  - since: 3.5.0
+    bind: ["--metrics-bind-address={host}:{port}"]
+    onWhen: [--metrics-bind-address]
+    auth: true
+    authOption: --metrics-secure
+  - before: 3.5.0
+    port: 8080
+    bind: [{set: "--metrics-bind-address={host}:{port}", since: 1.0.0}]
 ---
 name: flagger
 images: [flagger]
@@ -381,7 +633,7 @@ metrics:
     bind: ["--metrics-addr={host}:{port}"]
 ---
 name: flux-image-automation-controller
-images: [image-automation-controller]
+images: [image-automation-controller, fluxcd-image-automation-controller]
 cmd: []
 source: fluxcd/image-automation-controller@aec0862 main.go
 metrics:
@@ -389,7 +641,7 @@ metrics:
     bind: ["--metrics-addr={host}:{port}"]
 ---
 name: flux-image-reflector-controller
-images: [image-reflector-controller]
+images: [image-reflector-controller, fluxcd-image-reflector-controller]
 cmd: []
 source: fluxcd/image-reflector-controller@cf3258b main.go
 metrics:
@@ -397,7 +649,7 @@ metrics:
     bind: ["--metrics-addr={host}:{port}"]
 ---
 name: flux-kustomize-controller
-images: [kustomize-controller]
+images: [kustomize-controller, fluxcd-kustomize-controller]
 cmd: []
 source: fluxcd/kustomize-controller@1324b61 main.go
 metrics:
@@ -413,7 +665,7 @@ metrics:
     bind: ["--metrics-addr={host}:{port}"]
 ---
 name: flux-source-controller
-images: [source-controller]
+images: [source-controller, fluxcd-source-controller]
 cmd: []
 source: fluxcd/source-controller@092bcff3 main.go
 metrics:
@@ -421,6 +673,55 @@ metrics:
     bind:
       - "--metrics-addr={host}:{port}"
       - "METRICS_ADDR={host}:{port}"
+---
+name: harbor-core
+images: [harbor-core]
+source: goharbor/harbor@c50c7ddd6e src/lib/metric/server.go src/core/main.go src/lib/config/metadata/metadatalist.go
+metrics:
+  - port: 9090
+    portFrom: [METRIC_PORT]
+    noBind: it listens on every address, and only the port can be set
+    optional: true
+---
+# The port is the chart's; a config file sets it.
+name: harbor-jobservice
+images: [harbor-jobservice]
+source: goharbor/harbor@c50c7ddd6e src/lib/metric/server.go src/jobservice/runtime/bootstrap.go
+metrics:
+  - port: 8001
+    noBind: it listens on every address, and only the port can be set
+    optional: true
+---
+# The port is the chart's.
+name: harbor-exporter
+images: [harbor-exporter]
+source: goharbor/harbor@c50c7ddd6e src/cmd/exporter/main.go src/pkg/exporter/exporter.go
+metrics:
+  - port: 8001
+    portFrom: [HARBOR_EXPORTER_PORT]
+    noBind: it listens on every address, and only the port can be set
+---
+name: cadvisor
+images: [cadvisor]
+cmd: []
+source: google/cadvisor@6a0c4f2539 cmd/cadvisor.go cmd/internal/healthz/healthz.go deploy/Dockerfile
+  deploy/entrypoint.sh
+metrics:
+  - port: 8080
+    portFrom: [-port]
+    bind: ["-listen_ip={host}"]
+    openPaths: [/healthz]
+---
+name: alloy
+images: [grafana/alloy]
+program: run
+source: grafana/alloy@66ebea856d internal/alloycli/cmd_run.go internal/service/http/http.go
+metrics:
+  - port: 12345
+    host: 127.0.0.1
+    bind: ["--server.http.listen-addr={host}:{port}"]
+    openPaths: [/-/healthy, /-/ready]
+    shared: true
 ---
 name: grafana
 images: [grafana]
@@ -441,6 +742,49 @@ metrics:
   - port: 8080
     bind: ["--metrics-bind-address={host}:{port}"]
 ---
+# The runner's and the starter's images have the same path, with other tags.
+name: k6-operator
+images: [grafana/k6-operator]
+program: manager
+source: grafana/k6-operator@e2c9571ac4 cmd/main.go
+metrics:
+  - port: 8080
+    bind:
+      - {set: "--metrics-bind-address={host}:{port}", since: 0.0.22}
+      - {set: "--metrics-addr={host}:{port}", before: 0.0.22}
+---
+# The port is the chart's; a config file sets it. Flags override that file.
+name: promtail
+images: [promtail]
+cmd: [-config.file=/etc/promtail/config.yml]
+source: grafana/loki@d4e637cebb clients/cmd/promtail/main.go clients/pkg/promtail/server/server.go pkg/util/cfg/cfg.go
+  vendor/github.com/grafana/dskit/server/server.go clients/cmd/promtail/Dockerfile
+metrics:
+  - port: 3101
+    portFrom: [-server.http-listen-port]
+    bind: ["-server.http-listen-address={host}"]
+    openPaths: [/ready]
+    offWhen: [-server.disable]
+    optional: true
+---
+name: loki
+images: [grafana/loki]
+source: grafana/loki@65e30f8488 pkg/loki/loki.go vendor/github.com/grafana/dskit/server/server.go
+metrics:
+  - port: 3100
+    portFrom: [-server.http-listen-port]
+    bind: ["-server.http-listen-address={host}"]
+    openPaths: [/ready]
+    shared: true
+---
+name: loki-canary
+images: [loki-canary]
+source: grafana/loki@65e30f8488 cmd/loki-canary/main.go
+metrics:
+  - port: 3500
+    portFrom: [-port]
+    noBind: it listens on every address, and only the port can be set
+---
 name: vault-secrets-operator
 images: [vault-secrets-operator]
 cmd: []
@@ -448,6 +792,14 @@ source: hashicorp/vault-secrets-operator@9b840a5a main.go
 metrics:
   - port: 8080
     bind: ["--metrics-bind-address={host}:{port}"]
+---
+name: hcloud-csi-driver
+images: [hcloud-csi-driver]
+source: hetznercloud/csi-driver@53ead0b2b8 internal/app/app.go
+metrics:
+  - port: 9189
+    bind: ["METRICS_ENDPOINT={host}:{port}"]
+    offWhen: [ENABLE_METRICS=false]
 ---
 # The port also serves /debug, without authentication to callers on loopback. Grant scrapers only /metrics.
 name: istiod
@@ -458,6 +810,16 @@ source: istio/istio@86c9f01fd73 pilot/cmd/pilot-discovery/app/cmd.go pilot/pkg/b
 metrics:
   - port: 15014
     bind: ["--monitoringAddr={host}:{port}"]
+---
+name: jaeger-operator
+images: [jaeger-operator]
+program: start
+cmd: []
+source: jaegertracing/jaeger-operator@87d8ae049d pkg/cmd/start/main.go pkg/cmd/start/bootstrap.go
+metrics:
+  - port: 8383
+    portFrom: [--metrics-port]
+    bind: ["--metrics-host={host}"]
 ---
 name: version-checker
 images: [version-checker]
@@ -475,6 +837,37 @@ source: jimmidyson/configmap-reload@0ec4d67961 configmap-reload.go Dockerfile
 metrics:
   - port: 9533
     bind: ["--web.listen-address={host}:{port}"]
+---
+name: k8ssandra-operator
+images: [k8ssandra-operator]
+cmd: []
+source: k8ssandra/k8ssandra-operator@9e3d1b51d2 main.go Dockerfile
+metrics:
+  - port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
+---
+name: k8up
+images: [k8up]
+program: operator
+cmd: []
+source: k8up-io/k8up@80a2ae8c41 cmd/operator/main.go
+metrics:
+  - port: 8080
+    bind:
+      - "--metrics-bindaddress={host}:{port}"
+      - "BACKUP_METRICS_BINDADDRESS={host}:{port}"
+---
+# It reads no variables if it finds a config file, by default conf/rabbitmq.conf.
+name: rabbitmq-exporter
+images: [kbudde/rabbitmq-exporter]
+cmd: []
+source: kbudde/rabbitmq_exporter@4dcae0489d main.go config.go Dockerfile
+metrics:
+  - port: 9419
+    portFrom: [PUBLISH_PORT]
+    bind: [{set: "PUBLISH_ADDR={host}", since: 0.26.0}]
+    noBindWhen: [-config-file]
+    openPaths: [/, /health]
 ---
 name: keda-operator
 images: [keda]
@@ -505,6 +898,16 @@ metrics:
   - port: 8080
     bind: ["--metrics-bind-address={host}:{port}"]
 ---
+name: knative-serving
+images: [serving/cmd/activator, serving/cmd/autoscaler, serving/cmd/controller, serving/cmd/webhook]
+source: knative/serving@98e5ef90aa vendor/knative.dev/pkg/observability/metrics/prometheus/server.go
+metrics:
+  - port: 9090
+    portFrom: [METRICS_PROMETHEUS_PORT]
+    bind: ["METRICS_PROMETHEUS_HOST={host}"]
+    tlsOption: METRICS_PROMETHEUS_TLS_CERT
+    optional: true
+---
 name: kong-ingress-controller
 images: [kong/kubernetes-ingress-controller]
 cmd: []
@@ -515,6 +918,31 @@ metrics:
     bind:
       - "--metrics-bind-address={host}:{port}"
       - "CONTROLLER_METRICS_BIND_ADDRESS={host}:{port}"
+---
+name: kserve-controller
+images: [kserve-controller]
+cmd: []
+source: kserve/kserve@aaac4e294d cmd/manager/main.go Dockerfile
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+---
+name: kserve-llmisvc-controller
+images: [llmisvc-controller]
+source: kserve/kserve@aaac4e294d cmd/llmisvc/main.go
+metrics:
+  - port: 8443
+    bind: ["--metrics-addr={host}:{port}"]
+    auth: true
+    authOption: --metrics-secure
+---
+name: logging-operator
+images: [kube-logging/logging-operator, banzaicloud/logging-operator]
+cmd: []
+source: kube-logging/logging-operator@51679aa50c main.go Dockerfile
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
 ---
 # Here the variable overrides the flag.
 name: kube-vip
@@ -549,6 +977,14 @@ metrics:
     bind: ["--metrics-bind-address={host}:{port}"]
     onWhen: [--metrics-bind-address]
     tlsOption: --secure-metrics
+---
+name: kubeflow-training-operator
+images: [kubeflow/training-operator, kubeflow/training-v1/training-operator]
+cmd: []
+source: kubeflow/trainer@c77ee3ff4d cmd/training-operator.v1/main.go build/images/training-operator/Dockerfile
+metrics:
+  - port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
 ---
 name: kured
 images: [kured]
@@ -723,6 +1159,16 @@ metrics:
       - "--metrics-address={host}:{port}"
       - "EXTERNAL_DNS_METRICS_ADDRESS={host}:{port}"
     openPaths: [/healthz]
+---
+name: jobset
+images: [jobset/jobset]
+cmd: []
+source: kubernetes-sigs/jobset@08dfbdfd68 main.go Dockerfile
+metrics:
+  - since: 0.8.1
+    port: 8443
+    bind: ["--metrics-bind-address={host}:{port}"]
+    auth: true
 ---
 name: karpenter
 images: [karpenter/controller]
@@ -1044,6 +1490,116 @@ metrics:
     onWhen: [--metrics-enabled=true]
     shared: true
 ---
+name: linkerd-destination
+images: [linkerd/controller]
+program: destination
+cmd: []
+source: linkerd/linkerd2@b24cd40598 controller/cmd/destination/main.go pkg/admin/admin.go
+metrics:
+  - port: 9996
+    bind: ["-metrics-addr={host}:{port}"]
+    openPaths: [/ping, /ready]
+---
+name: linkerd-identity
+images: [linkerd/controller]
+program: identity
+cmd: []
+source: linkerd/linkerd2@b24cd40598 controller/cmd/identity/main.go pkg/admin/admin.go
+metrics:
+  - port: 9990
+    bind: ["-admin-addr={host}:{port}"]
+    openPaths: [/ping, /ready]
+---
+name: linkerd-proxy-injector
+images: [linkerd/controller]
+program: proxy-injector
+cmd: []
+source: linkerd/linkerd2@b24cd40598 controller/cmd/proxy-injector/main.go pkg/admin/admin.go
+metrics:
+  - port: 9995
+    bind: ["-metrics-addr={host}:{port}"]
+    openPaths: [/ping, /ready]
+---
+name: linkerd-sp-validator
+images: [linkerd/controller]
+program: sp-validator
+cmd: []
+source: linkerd/linkerd2@b24cd40598 controller/cmd/sp-validator/main.go pkg/admin/admin.go
+metrics:
+  - port: 9997
+    bind: ["-metrics-addr={host}:{port}"]
+    openPaths: [/ping, /ready]
+---
+name: linkerd-service-mirror
+images: [linkerd/controller]
+program: service-mirror
+cmd: []
+source: linkerd/linkerd2@b24cd40598 multicluster/cmd/service-mirror/main.go pkg/admin/admin.go
+metrics:
+  - port: 9999
+    bind: ["-metrics-addr={host}:{port}"]
+    openPaths: [/ping, /ready]
+---
+name: linkerd-metrics-api
+images: [linkerd/metrics-api]
+cmd: []
+source: linkerd/linkerd2@b24cd40598 viz/metrics-api/cmd/main.go pkg/admin/admin.go
+metrics:
+  - port: 9995
+    bind: ["-metrics-addr={host}:{port}"]
+    openPaths: [/ping, /ready]
+---
+name: linkerd-tap
+images: [linkerd/tap]
+program: api
+cmd: []
+source: linkerd/linkerd2@b24cd40598 viz/tap/api/main.go pkg/admin/admin.go
+metrics:
+  - port: 9998
+    bind: ["-metrics-addr={host}:{port}"]
+    openPaths: [/ping, /ready]
+---
+name: linkerd-tap-injector
+images: [linkerd/tap]
+program: injector
+cmd: []
+source: linkerd/linkerd2@b24cd40598 viz/tap/injector/main.go pkg/admin/admin.go
+metrics:
+  - port: 9995
+    bind: ["-metrics-addr={host}:{port}"]
+    openPaths: [/ping, /ready]
+---
+name: linkerd-web
+images: [linkerd/web]
+cmd: []
+source: linkerd/linkerd2@b24cd40598 web/main.go pkg/admin/admin.go
+metrics:
+  - port: 9994
+    bind: ["-metrics-addr={host}:{port}"]
+    openPaths: [/ping, /ready]
+---
+# The flag and the paths are in olix0r/kubert@f46649ed7c kubert/src/admin.rs.
+name: linkerd-policy-controller
+images: [linkerd/controller]
+program: linkerd-policy-controller
+cmd: []
+source: linkerd/linkerd2@b24cd40598 policy-controller/runtime/src/args.rs
+  charts/linkerd-control-plane/templates/destination.yaml
+metrics:
+  - port: 8080
+    bind: ["--admin-addr={host}:{port}"]
+    openPaths: [/live, /ready]
+---
+# LINKERD2_PROXY_ADMIN_LISTEN_ADDR would move it, but behind a proxy every caller comes from loopback.
+name: linkerd-proxy
+images: [linkerd/proxy]
+source: linkerd/linkerd2-proxy@29637b64f6 linkerd/app/src/env.rs linkerd/app/admin/src/server.rs
+metrics:
+  - port: 4191
+    noBind: its admin port trusts callers on loopback with /shutdown and its logs, so use Linkerd's own policy
+    openPaths: [/live, /ready]
+    shared: true
+---
 name: longhorn-manager
 images: [longhorn-manager]
 program: daemon
@@ -1053,6 +1609,18 @@ metrics:
   - port: 9500
     noBind: its metrics are a path of its API, which listens on the pod's IP only
     shared: true
+---
+name: apache-exporter
+images: [apache-exporter]
+cmd: []
+source: Lusitaniae/apache_exporter@d9b06987e5 apache_exporter.go Dockerfile
+metrics:
+  - port: 9117
+    bind:
+      - {set: "--web.listen-address={host}:{port}", since: 1.0.0}
+      - {set: "--telemetry.address={host}:{port}", before: 1.0.0}
+    openPaths: [/]
+    tlsOption: --web.config.file
 ---
 name: mariadb-operator
 images: [mariadb-operator]
@@ -1097,7 +1665,7 @@ metrics:
 ---
 # The flag works only in front of the NATS URL.
 name: prometheus-nats-exporter
-images: [prometheus-nats-exporter]
+images: [prometheus-nats-exporter, bitnami/nats-exporter, bitnamilegacy/nats-exporter]
 source: nats-io/prometheus-nats-exporter@2fdbfd7eb2 main.go exporter/exporter.go
 metrics:
   - port: 7777
@@ -1105,8 +1673,40 @@ metrics:
     bind: [{set: "-addr={host}", inPlace: true}]
     tlsOption: -tlscert
 ---
+name: process-exporter
+images: [process-exporter]
+cmd: []
+source: ncabatoff/process-exporter@e52ab0a1c0 cmd/process-exporter/main.go Dockerfile
+metrics:
+  - port: 9256
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/]
+    tlsOption: --web.config.file
+---
+name: nginx-ingress
+images: [nginx/nginx-ingress]
+source: nginx/kubernetes-ingress@0eb3072d14 cmd/nginx-ingress/flags.go internal/metrics/listener.go
+metrics:
+  - port: 9113
+    portFrom: [-prometheus-metrics-listen-port]
+    noBind: it listens on every address, and only the port can be set
+    onWhen: [-enable-prometheus-metrics=true]
+    tlsOption: -prometheus-tls-secret
+---
+name: nginx-gateway-fabric
+images: [nginx-gateway-fabric]
+program: controller
+source: nginx/nginx-gateway-fabric@e55bfe3396 cmd/gateway/commands.go internal/controller/manager.go
+metrics:
+  - port: 9113
+    portFrom: [--metrics-port]
+    noBind: it listens on every address, and only the port can be set
+    offWhen: [--metrics-disable]
+    tlsOption: --metrics-secure-serving
+---
+# Bitnami's image was read in bitnami/containers@00c635f217.
 name: nginx-prometheus-exporter
-images: [nginx-prometheus-exporter]
+images: [nginx-prometheus-exporter, bitnami/nginx-exporter, bitnamilegacy/nginx-exporter]
 cmd: []
 source: nginx/nginx-prometheus-exporter@9956da7073 exporter.go build/Dockerfile
 metrics:
@@ -1149,8 +1749,9 @@ metrics:
       - "OAUTH2_PROXY_METRICS_ADDRESS={host}:{port}"
     onWhen: [--metrics-address, OAUTH2_PROXY_METRICS_ADDRESS]
 ---
+# Bitnami's image was read in bitnami/containers@0318e5bd71.
 name: redis-exporter
-images: [redis_exporter]
+images: [redis_exporter, redis-exporter]
 cmd: []
 source: oliver006/redis_exporter@cd5941f161 main.go exporter/exporter.go exporter/http.go Dockerfile
 metrics:
@@ -1192,14 +1793,64 @@ metrics:
     auth: true
     authOption: --metrics-secure
 ---
+name: opensearch-operator
+images: [opensearch-operator]
+cmd: []
+source: opensearch-project/opensearch-k8s-operator@ef6502ab27 opensearch-operator/main.go opensearch-operator/Dockerfile
+metrics:
+  - since: 3.0.0
+    port: 8443
+    bind: ["--metrics-bind-address={host}:{port}"]
+    auth: true
+  - before: 3.0.0
+    port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
+---
+name: opstree-redis-operator
+images: [opstree/redis-operator, ot-container-kit/redis-operator/redis-operator]
+program: manager
+cmd: []
+source: OT-CONTAINER-KIT/redis-operator@5dd04e1741 internal/cmd/manager/cmd.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
+    authOption: --metrics-secure
+---
+# Bitnami's image was read in bitnami/containers@04296e7353.
 name: mongodb-exporter
-images: [mongodb_exporter]
+images: [mongodb_exporter, bitnami/mongodb-exporter, bitnamilegacy/mongodb-exporter]
 cmd: []
 source: percona/mongodb_exporter@12667a157f main.go exporter/server.go Dockerfile
 metrics:
   - port: 9216
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/]
+---
+name: percona-server-mongodb-operator
+images: [percona-server-mongodb-operator]
+program: percona-server-mongodb-operator
+source: percona/percona-server-mongodb-operator@b15af50030 cmd/manager/main.go deploy/operator.yaml
+metrics:
+  - since: 1.12.0
+    port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
+---
+name: percona-xtradb-cluster-operator
+images: [percona-xtradb-cluster-operator]
+program: percona-xtradb-cluster-operator
+source: percona/percona-xtradb-cluster-operator@b3b0b10a7c cmd/manager/main.go deploy/operator.yaml
+metrics:
+  - since: 1.11.0
+    port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
+---
+name: capsule
+images: [projectcapsule/capsule]
+source: projectcapsule/capsule@65a4e19e02 cmd/controller/main.go
+metrics:
+  - port: 8080
+    bind: ["--metrics-addr={host}:{port}"]
+    authOption: --metrics-secure
 ---
 name: contour
 images: [contour]
@@ -1231,6 +1882,37 @@ metrics:
     openPaths: [/healthz]
     tlsOption: --web.config.file
 ---
+name: ipmi-exporter
+images: [prometheuscommunity/ipmi-exporter]
+cmd: []
+cmdSince: 1.5.0
+source: prometheus-community/ipmi_exporter@3693adaf7f main.go Dockerfile
+metrics:
+  - port: 9290
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/]
+    tlsOption: --web.config.file
+---
+name: json-exporter
+images: [prometheuscommunity/json-exporter]
+cmd: []
+source: prometheus-community/json_exporter@4f61665669 cmd/main.go Dockerfile
+metrics:
+  - port: 7979
+    bind: [{set: "--web.listen-address={host}:{port}", since: 0.2.0}]
+    openPaths: [/]
+    tlsOption: --web.config.file
+---
+name: pgbouncer-exporter
+images: [prometheuscommunity/pgbouncer-exporter]
+cmd: []
+source: prometheus-community/pgbouncer_exporter@6918f4e78b pgbouncer_exporter.go Dockerfile
+metrics:
+  - port: 9127
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/]
+    tlsOption: --web.config.file
+---
 name: postgres-exporter
 images: [postgres-exporter]
 cmd: []
@@ -1242,6 +1924,46 @@ metrics:
       - {set: "PG_EXPORTER_WEB_LISTEN_ADDRESS={host}:{port}", before: 0.12.0}
     openPaths: [/]
     tlsOption: --web.config.file
+---
+name: smartctl-exporter
+images: [prometheuscommunity/smartctl-exporter]
+cmd: []
+source: prometheus-community/smartctl_exporter@c0fe431c02 main.go Dockerfile
+metrics:
+  - port: 9633
+    bind: [{set: "--web.listen-address={host}:{port}", since: 0.8.0}]
+    openPaths: [/]
+    tlsOption: --web.config.file
+---
+name: stackdriver-exporter
+images: [stackdriver-exporter]
+cmd: []
+source: prometheus-community/stackdriver_exporter@8ed0ea51de stackdriver_exporter.go Dockerfile
+metrics:
+  - port: 9255
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/]
+    tlsOption: --web.config.file
+---
+name: systemd-exporter
+images: [systemd-exporter]
+cmd: []
+source: prometheus-community/systemd_exporter@75ef6d44f6 main.go Dockerfile
+metrics:
+  - port: 9558
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/]
+    tlsOption: --web.config.file
+---
+name: yet-another-cloudwatch-exporter
+images: [yet-another-cloudwatch-exporter]
+cmd: [--config.file=/etc/yace/config.yml]
+cmdSince: 0.62.0
+source: prometheus-community/yet-another-cloudwatch-exporter@1a0ddb1efe cmd/yace/main.go Dockerfile
+metrics:
+  - port: 5000
+    bind: ["--listen-address={host}:{port}"]
+    openPaths: [/, /healthz]
 ---
 name: prometheus-operator
 images: [prometheus-operator]
@@ -1297,6 +2019,43 @@ metrics:
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/-/healthy]
     tlsOption: --web.config.file
+---
+name: cloudwatch-exporter
+images: [prom/cloudwatch-exporter, prometheus/cloudwatch-exporter]
+source: prometheus/cloudwatch_exporter@8b110cf4b3 src/main/java/io/prometheus/cloudwatch/WebServer.java Dockerfile
+metrics:
+  - port: 9106
+    noBind: it listens on every address, and only the port can be set
+    openPaths: [/-/healthy, /-/ready]
+---
+name: consul-exporter
+images: [consul-exporter]
+cmd: []
+source: prometheus/consul_exporter@9b351b6f73 cmd/consul_exporter/consul_exporter.go Dockerfile
+metrics:
+  - port: 9107
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/, /-/healthy, /-/ready]
+    tlsOption: --web.config.file
+---
+name: graphite-exporter
+images: [graphite-exporter]
+cmd: []
+source: prometheus/graphite_exporter@42fb7de2d9 cmd/graphite_exporter/main.go Dockerfile
+metrics:
+  - port: 9108
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/]
+    tlsOption: --web.config.file
+---
+# The port is that of Bitnami's charts.
+name: jmx-exporter
+images: [jmx-exporter]
+source: prometheus/jmx_exporter@4b843c6938 jmx_prometheus_standalone/src/main/java/io/prometheus/jmx/Standalone.java
+metrics:
+  - port: 5556
+    noBind: the address is the argument after the jar, so write 127.0.0.1:PORT there
+    optional: true
 ---
 name: memcached-exporter
 images: [memcached-exporter]
@@ -1382,6 +2141,20 @@ metrics:
     port: 9782
     bind: ["--metrics-bind-address={host}:{port}"]
 ---
+name: rabbitmq-messaging-topology-operator
+images: [messaging-topology-operator, rmq-messaging-topology-operator]
+cmd: []
+source: rabbitmq/messaging-topology-operator@e736e2df95 cmd/main.go Dockerfile
+metrics:
+  - since: 1.19.0
+    bind: ["--metrics-bind-address={host}:{port}"]
+    onWhen: [--metrics-bind-address]
+    auth: true
+    authOption: --metrics-secure
+  - before: 1.19.0
+    port: 8080
+    bind: [{set: "--metrics-bind-address={host}:{port}", since: 0.11.0}]
+---
 name: kuberay-operator
 images: [kuberay/operator]
 cmd: []
@@ -1391,13 +2164,60 @@ metrics:
     bind: ["--metrics-addr={host}:{port}"]
     noBindWhen: [--config]
 ---
+name: kubernetes-event-exporter
+images: [kubernetes-event-exporter]
+cmd: []
+source: resmoio/kubernetes-event-exporter@907ce911f7 main.go pkg/metrics/metrics.go Dockerfile
+metrics:
+  - since: 1.0.0
+    port: 2112
+    bind: ["-metrics-address={host}:{port}"]
+    openPaths: [/-/healthy, /-/ready]
+    tlsOption: -metrics-tls-config
+---
+name: sloth
+images: [slok/sloth]
+program: kubernetes-controller
+cmd: []
+source: slok/sloth@0e395d8151 cmd/sloth/commands/k8scontroller.go
+metrics:
+  - port: 8081
+    bind: ["--metrics-listen-addr={host}:{port}"]
+---
+name: spegel
+images: [spegel]
+program: registry
+cmd: []
+source: spegel-org/spegel@b8c715accc main.go
+metrics:
+  - port: 9090
+    bind:
+      - "--metrics-addr={host}:{port}"
+      - {set: "METRICS_ADDR={host}:{port}", since: 0.0.19}
+---
+# Other projects have an image named redis-operator too, and lack this flag.
 name: redis-operator
-images: [redis-operator]
+images: [spotahome/redis-operator]
 cmd: []
 source: spotahome/redis-operator@c6473433 cmd/utils/flags.go cmd/redisoperator/main.go
 metrics:
   - port: 9710
     bind: ["--listen-address={host}:{port}"]
+---
+name: ingress-monitor-controller
+images: [ingressmonitorcontroller]
+cmd: []
+source: stakater/IngressMonitorController@7abea5880c cmd/main.go Dockerfile
+metrics:
+  - since: 2.2.4
+    bind: ["--metrics-bind-address={host}:{port}"]
+    onWhen: [--metrics-bind-address]
+    auth: true
+    authOption: --metrics-secure
+  - since: 2.1.24
+    before: 2.2.4
+    port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
 ---
 name: reloader
 images: [reloader]
@@ -1440,6 +2260,99 @@ metrics:
     noBind: it listens on every address, on a fixed port
     openPaths: [/healthy, /ready]
 ---
+# The suffix of an image's name is the MD5 of the program's import path, which ko adds.
+name: tekton-pipelines
+images: [tektoncd/pipeline/controller-10a3e32792f33651396d02b6855a6e36, tektoncd/pipeline/webhook-d4749e605405422fd87700164e31b2d1, tektoncd/pipeline/events-a9042f7efb0cbade2a868a1ee5ddd52c, tektoncd/pipeline/resolvers-ff86b24f130c42b88983d3c13993056d, tektoncd/pipeline/cmd/controller, tektoncd/pipeline/cmd/webhook, tektoncd/pipeline/cmd/events, tektoncd/pipeline/cmd/resolvers]
+source: tektoncd/pipeline@3ee1745ae5 vendor/knative.dev/pkg/observability/metrics/prometheus/server.go
+  cmd/controller/main.go cmd/webhook/main.go cmd/events/main.go cmd/resolvers/main.go config/config-observability.yaml
+metrics:
+  - port: 9090
+    portFrom: [METRICS_PROMETHEUS_PORT]
+    bind: ["METRICS_PROMETHEUS_HOST={host}"]
+    tlsOption: METRICS_PROMETHEUS_TLS_CERT
+---
+name: thanos-query
+images: [thanos]
+program: query
+cmd: []
+source: thanos-io/thanos@e103a81bd5 cmd/thanos/query.go pkg/extkingpin/flags.go pkg/server/http/http.go
+metrics:
+  - port: 10902
+    bind: ["--http-address={host}:{port}"]
+    openPaths: [/-/healthy, /-/ready]
+    shared: true
+    tlsOption: --http.config
+---
+name: thanos-query-frontend
+images: [thanos]
+program: query-frontend
+cmd: []
+source: thanos-io/thanos@e103a81bd5 cmd/thanos/query_frontend.go cmd/thanos/config.go pkg/server/http/http.go
+metrics:
+  - port: 10902
+    bind: ["--http-address={host}:{port}"]
+    openPaths: [/-/healthy, /-/ready]
+    shared: true
+    tlsOption: --http.config
+---
+name: thanos-rule
+images: [thanos]
+program: rule
+cmd: []
+source: thanos-io/thanos@e103a81bd5 cmd/thanos/rule.go cmd/thanos/config.go pkg/server/http/http.go
+metrics:
+  - port: 10902
+    bind: ["--http-address={host}:{port}"]
+    openPaths: [/-/healthy, /-/ready]
+    shared: true
+    tlsOption: --http.config
+---
+name: thanos-compact
+images: [thanos]
+program: compact
+cmd: []
+source: thanos-io/thanos@e103a81bd5 cmd/thanos/compact.go cmd/thanos/config.go pkg/server/http/http.go
+metrics:
+  - port: 10902
+    bind: ["--http-address={host}:{port}"]
+    openPaths: [/-/healthy, /-/ready]
+    shared: true
+    tlsOption: --http.config
+---
+name: thanos-store
+images: [thanos]
+program: store
+cmd: []
+source: thanos-io/thanos@e103a81bd5 cmd/thanos/store.go cmd/thanos/config.go pkg/server/http/http.go
+metrics:
+  - port: 10902
+    bind: ["--http-address={host}:{port}"]
+    openPaths: [/-/healthy, /-/ready]
+    shared: true
+    tlsOption: --http.config
+---
+name: thanos-sidecar
+images: [thanos]
+program: sidecar
+cmd: []
+source: thanos-io/thanos@e103a81bd5 cmd/thanos/sidecar.go cmd/thanos/config.go pkg/server/http/http.go
+metrics:
+  - port: 10902
+    bind: ["--http-address={host}:{port}"]
+    openPaths: [/-/healthy, /-/ready]
+    tlsOption: --http.config
+---
+name: thanos-receive
+images: [thanos]
+program: receive
+cmd: []
+source: thanos-io/thanos@e103a81bd5 cmd/thanos/receive.go pkg/extkingpin/flags.go pkg/server/http/http.go
+metrics:
+  - port: 10902
+    bind: ["--http-address={host}:{port}"]
+    openPaths: [/-/healthy, /-/ready]
+    tlsOption: --http.config
+---
 name: traefik
 images: [traefik]
 source: traefik/traefik@fd5a576df pkg/config/static/static_config.go pkg/config/static/entrypoints.go
@@ -1468,6 +2381,54 @@ metrics:
     port: 8435
     bind: ["--http.listenAddr={host}:{port}"]
 ---
+name: victoria-metrics
+images: [victoriametrics/victoria-metrics]
+cmd: []
+source: VictoriaMetrics/VictoriaMetrics@b7ef6cc3ed app/victoria-metrics/main.go lib/httpserver/httpserver.go
+  app/victoria-metrics/deployment/Dockerfile
+metrics:
+  - port: 8428
+    bind: ["-httpListenAddr={host}:{port}"]
+    openPaths: [/health, /-/healthy, /-/ready]
+    shared: true
+    tlsOption: -tls
+---
+name: vmagent
+images: [victoriametrics/vmagent]
+cmd: []
+source: VictoriaMetrics/VictoriaMetrics@b7ef6cc3ed app/vmagent/main.go lib/httpserver/httpserver.go
+  app/vmagent/deployment/Dockerfile
+metrics:
+  - port: 8429
+    bind: ["-httpListenAddr={host}:{port}"]
+    openPaths: [/health, /-/healthy, /-/ready]
+    shared: true
+    tlsOption: -tls
+---
+name: vmalert
+images: [victoriametrics/vmalert]
+cmd: []
+source: VictoriaMetrics/VictoriaMetrics@b7ef6cc3ed app/vmalert/main.go lib/httpserver/httpserver.go
+  app/vmalert/deployment/Dockerfile
+metrics:
+  - port: 8880
+    bind: ["-httpListenAddr={host}:{port}"]
+    openPaths: [/health, /-/healthy, /-/ready]
+    shared: true
+    tlsOption: -tls
+---
+name: vmauth
+images: [victoriametrics/vmauth]
+cmd: []
+source: VictoriaMetrics/VictoriaMetrics@b7ef6cc3ed app/vmauth/main.go lib/httpserver/httpserver.go
+  app/vmauth/deployment/Dockerfile
+metrics:
+  - port: 8427
+    bind: ["-httpListenAddr={host}:{port}"]
+    openPaths: [/health, /-/healthy, /-/ready]
+    shared: true
+    tlsOption: -tls
+---
 # Its arguments are `node-agent server`, so this row must come before the server's.
 name: velero-node-agent
 images: [velero]
@@ -1491,3 +2452,24 @@ metrics:
     bind: [{set: "--metrics-address={host}:{port}", since: 1.10.0}]
   - port: 8080
     noBind: its controller-runtime metrics listen on every address, and no option changes that
+---
+name: volcano-scheduler
+images: [vc-scheduler]
+cmd: []
+source: volcano-sh/volcano@ed72c7c815 cmd/scheduler/app/options/options.go cmd/scheduler/app/server.go
+  installer/dockerfile/scheduler/Dockerfile
+metrics:
+  - since: 1.5.0
+    port: 8080
+    bind: ["--listen-address={host}:{port}"]
+    onWhen: [--enable-metrics=true]
+---
+name: volcano-controller-manager
+images: [vc-controller-manager]
+cmd: []
+source: volcano-sh/volcano@ed72c7c815 cmd/controller-manager/app/options/options.go cmd/controller-manager/app/server.go
+  installer/dockerfile/controller-manager/Dockerfile
+metrics:
+  - port: 8081
+    bind: ["--listen-address={host}:{port}"]
+    onWhen: [--enable-metrics=true]
