@@ -91,7 +91,8 @@ def bypass(wiring: Wiring) -> Iterator[Problem]:
         port = upstream.port
         listeners = [each for each in pod.on_port(port) if not each.container.is_proxy]
         scope, bind = endpoints.address_of(pod, port)
-        certain = policies.admits(wiring.policies_on(pod), pod, port) and not proxy.flag("upstream").startswith("https")
+        is_admitted = policies.admits(wiring.policies_on(pod), pod, port)
+        certain = is_admitted and not proxy.flag("upstream").startswith("https")
         fix = f"bind the app to 127.0.0.1:{port}"
         at = listeners[0].path if listeners else (*proxy.path, *proxy.flags["upstream"].path)
         if scope in ("any", "address"):
@@ -99,9 +100,11 @@ def bypass(wiring: Wiring) -> Iterator[Problem]:
                 ((*each.container.path, *bind.option.path) for each in listeners if bind and each.bind is bind), at
             )
             message = f"{bind or 'its default address'} leaves port {port} open to callers that skip {proxy.name}"
+            message += "" if is_admitted else ", unless the cluster enforces its NetworkPolicies"
             yield Problem(pod, message, fix, at, error_if(certain and bind and bind.port), port)
         elif scope == "unknown":
-            message = f"nothing shows that port {port}, behind {proxy.name}, is bound to loopback, so it may be open"
+            so = "so it may be open" if is_admitted else "so only its NetworkPolicies close it"
+            message = f"nothing shows that port {port}, behind {proxy.name}, is bound to loopback, {so}"
             yield Problem(pod, message, fix + ", or waive this if it already is", at, "warning", port)
         if pod.proxy_on(port):
             continue  # The proxy has the same port on the pod's address.

@@ -99,7 +99,6 @@ def audit(arguments: Namespace, terminal: Terminal) -> int:
 def inject(arguments: Namespace, terminal: Terminal) -> int:
     from render import settings
     from render.jobs.inject import inject
-    from render.protect import NOTHING_FOUND
 
     entries, for_all = _group_ports(arguments.ports)
     for_all |= {key: value for key in _PROXY_OPTIONS if (value := getattr(arguments, key))}
@@ -111,7 +110,7 @@ def inject(arguments: Namespace, terminal: Terminal) -> int:
         arguments, protect=entries, bundle=arguments.bundle, images=images, mirrors=mirrors, deny=arguments.deny
     )
     result = inject(terminal.inputs(arguments.files), pieces, for_all).raise_on_errors()
-    if not (result.changes or arguments.bundle or images or mirrors or NOTHING_FOUND in result.notes):
+    if result.was_protected:
         terminal.say("Already protected; nothing changed.")
     terminal.say(*result.changes, *_remarks(result))
     terminal.write(result.to_yaml())  # Last, so that nothing is written if the report cannot be.

@@ -48,7 +48,11 @@ def _project(command: _Parser) -> None:
 
 def _waive(command: _Parser) -> None:
     command.add_argument(
-        "--waive", action="append", default=[], metavar="CHECK[:NAME]", help="skip a check, or skip it for one object"
+        "--waive",
+        action="append",
+        default=[],
+        metavar="CHECK[:NAME[:PORT]]",
+        help="skip a check, or skip it for one object",
     )
 
 
@@ -323,7 +327,7 @@ def whole() -> argparse.ArgumentParser:
         description="Render Kubernetes manifests, put kube-rbac-proxy in front of their metrics, and prove the wiring.",
         epilog="examples:\n  render audit install.yaml\n  render inject install.yaml --protect '*'\n"
         "  render check install.yaml\n  render init my-operator\n\n"
-        "exit status: 0 done; 1 error findings or differences; 2 could not do what was asked",
+        "exit status: 0 done; 1 error findings, open ports or differences; 2 could not do what was asked",
     )
     parser.add_argument("--version", action="version", version=f"render {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)

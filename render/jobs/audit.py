@@ -32,7 +32,8 @@ class Endpoint(Struct, frozen=True):
 
 def audit(manifests: inputs.Manifests, config: Composed) -> list[Endpoint]:
     """An open port for which `metrics-open` is waived is left out."""
-    return [each for cluster in inputs.by_cluster(manifests) for each in _audit(cluster, config)]
+    # Several MachineConfigs may hold one static pod, each for its own nodes.
+    return [each for cluster in inputs.by_cluster(manifests) for each in dict.fromkeys(_audit(cluster, config))]
 
 
 def _audit(manifests: inputs.Manifests, config: Composed) -> Iterator[Endpoint]:

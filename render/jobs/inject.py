@@ -51,7 +51,10 @@ def inject(manifests: inputs.Manifests, pieces: list[Piece], for_all: Map | None
         findings = _introduced(findings, checks.run(wiring, recipe.criteria.waivers, report_unused=False, only=found))
     findings += [each for each in outcome.findings if each.check in denied]
     write = partial(resource_list.answer, findings) if resource_list else partial(stream.to_yaml, keep_layout=True)
-    return Result(outcome.documents, findings, outcome.changes, outcome.notes + recipe.mirrors.notes(), write=write)
+    result = Result(outcome.documents, findings, outcome.changes, outcome.notes + recipe.mirrors.notes(), write=write)
+    if outcome.proxies and not outcome.changes:
+        result.was_protected = all(old.to_yaml() == new.to_yaml() for old, new in zip(before, documents, strict=True))
+    return result
 
 
 def _recipe(config: Composed, for_all: Map) -> Recipe:
@@ -59,6 +62,8 @@ def _recipe(config: Composed, for_all: Map) -> Recipe:
     if not (entries or path or config.merged("mirrors") or config.merged("images")):
         fix = "give --protect '*' or --protect [KIND/]NAME[:PORT], --bundle, --mirror or --config; or a functionConfig"
         raise RenderError("nothing says what to do", fix)
+    if for_all and not entries:
+        raise RenderError(f"`{next(iter(for_all))}` is for a proxy, and nothing is protected", "add --protect")
     has_names = any(entry.settings.name != EVERYTHING for entry in entries)
     release = cache(partial(bundle.load, path))
     return Recipe(

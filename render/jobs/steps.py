@@ -70,6 +70,7 @@ class Outcome(NamedTuple):
     changes: list[str]
     notes: list[str]
     namespace: str
+    proxies: int
 
 
 def run(documents: list[Document], recipe: Recipe) -> Outcome:
@@ -97,7 +98,9 @@ def run(documents: list[Document], recipe: Recipe) -> Outcome:
     wiring = Wiring(documents, protected.namespace, apps=criteria.apps, unmirrored=recipe.mirrors.originals)
     findings = checks.run(wiring, criteria.waivers, criteria.deny, report_unused=recipe.reports_unused_waivers)
     findings = _on_the_users_word(findings, protected, criteria)
-    return Outcome(documents, findings, protected.changes, notes + protected.notes, protected.namespace)
+    return Outcome(
+        documents, findings, protected.changes, notes + protected.notes, protected.namespace, len(protected.plans)
+    )
 
 
 def protect_entries(settings: Composed) -> list[Entry]:

@@ -40,6 +40,8 @@ class Result:
         """What `protect` did, a line for each edit."""
         self.notes = list(notes)
         """What the files could not settle, mirrors that matched nothing, and images that no mirror covers."""
+        self.was_protected = False
+        """`inject` found every proxy that was asked for in place, and changed nothing."""
         self._documents = documents
         self._objects: list[Map] | None = None
         self._handed_out: dict[int, _HandedOut] = {}

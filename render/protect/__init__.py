@@ -20,7 +20,6 @@ ADDED_KINDS = (
     "Service ServiceMonitor ServiceAccount Secret ConfigMap ClusterRole ClusterRoleBinding"
     " NetworkPolicy Issuer Certificate"
 ).split()
-NOTHING_FOUND = "there is no proxy, and no open metrics port that is not waived"
 
 
 class Protected(Struct, frozen=True):
@@ -48,9 +47,9 @@ def protect(wire: Callable[[str], Wiring], request: Request, namespace: str = ""
 
         raise remedies.refuse(wiring, request, refusals)
     if not plans and not all(entry.is_optional for entry in request.entries):
-        return Protected([], [], [], [NOTHING_FOUND], namespace)
+        return Protected([], [], [], ["there is no proxy, and no open metrics port that is not waived"], namespace)
     editor = editing.carry_out(wiring, plans)
     return Protected(editor.added, plans, editor.changes, list(dict.fromkeys(editor.notes)), namespace)
 
 
-__all__ = ["ADDED_KINDS", "NOTHING_FOUND", "Entry", "Protect", "Protected", "Request", "protect"]
+__all__ = ["ADDED_KINDS", "Entry", "Protect", "Protected", "Request", "protect"]

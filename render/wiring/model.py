@@ -197,7 +197,7 @@ class Wiring:
         for path, endpoint in monitor.endpoints:
             for pod in monitor.pods:
                 declared = (each for each in pod.listeners if each.declared and each.protocol == "TCP")
-                kept = (each.port for each in declared if may_scrape(endpoint, each))
+                kept = (each.port for each in declared if may_scrape(endpoint, pod, each))
                 implied: Iterable[int | None] = [None] if named_port(endpoint) else kept
                 self.scrapes[pod] += [Scrape(monitor, path, endpoint, pod, None, port) for port in implied]
             for service in monitor.services:

@@ -5,15 +5,19 @@ from __future__ import annotations
 import re
 
 from render.fields import Map, maps, string, strings
+from render.kube.selectors import label_text
 from render.wiring.containers import Listener
+from render.wiring.pods import Pod
 
 _CONTAINER = "__meta_kubernetes_pod_container_"
+_POD_LABEL = "__meta_kubernetes_pod_label_"
 _ADDRESS = "192.0.2.1"  # Stands for any pod's.
 
 
-def target_labels(container: str, image: str, port: int, port_name: str) -> dict[str, str]:
-    """The labels that Prometheus gives a target for its container and its port."""
+def target_labels(pod: Pod, container: str, image: str, port: int, port_name: str) -> dict[str, str]:
+    """The labels that Prometheus gives a target for its pod, its container and its port."""
     return {
+        **{_POD_LABEL + re.sub(r"\W", "_", key): label_text(value) for key, value in pod.labels.items()},
         f"{_CONTAINER}name": container,
         f"{_CONTAINER}image": image,
         f"{_CONTAINER}port_number": str(port),
@@ -42,7 +46,7 @@ def lets_pass(rule: Map, labels: dict[str, str]) -> bool | None:
     return matches if action == "keep" else not matches
 
 
-def may_scrape(endpoint: Map, listener: Listener) -> bool:
+def may_scrape(endpoint: Map, pod: Pod, listener: Listener) -> bool:
     container = listener.container
-    labels = target_labels(container.name, string(container.data, "image"), listener.port, listener.name)
+    labels = target_labels(pod, container.name, string(container.data, "image"), listener.port, listener.name)
     return all(lets_pass(rule, labels) is not False for rule in maps(endpoint, "relabelings"))

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import astuple
 
 from render.image import reference
 
@@ -18,7 +19,7 @@ DIGEST = "@sha256:" + "a" * 64
     ],
 )
 def test_references(text, parts, repository):
-    assert (reference.parse(text), reference.parse(text).repository) == (parts, repository)
+    assert (astuple(reference.parse(text)), reference.parse(text).repository) == (parts, repository)
 
 
 @given(st.text("a1.:/@-_A ", max_size=14))

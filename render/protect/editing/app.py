@@ -78,7 +78,8 @@ def redirect_probes(editor: Editor, plan: Plan, proxy: Proxy) -> None:
             where += f", and asks for {open_path} so that it still tests the app"
         elif "path" in fields:
             where += f", and asks for {open_path} in place of the metrics"
+        verb = "now goes to" if plan.closing.way == "loopback" else "now gives the number of"
         handler.data.update(fields)
-        editor.log(plan.port.pod.document, f"{handler.container.name}: {handler.name} now goes to {where}")
+        editor.log(plan.port.pod.document, f"{handler.container.name}: {handler.name} {verb} {where}")
     if added:
         proxy.set_flag("--ignore-paths", ",".join(dict.fromkeys(exempt + added)))

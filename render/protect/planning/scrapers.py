@@ -20,10 +20,12 @@ from render.wiring.relabelings import lets_pass, subject, target_labels
 
 def relabelings(port: Port, sidecar: Sidecar) -> Iterator[Relabeling]:
     """A rule that keeps a target for its container or its port would drop it once the proxy has the port."""
+    if not port.callers.scrapes:
+        return
     app = port.app.data if port.app else {}
     port_name = next((each.name for each in port.pod.on_port(port.number)), "")
-    before = target_labels(string(app, "name"), string(app, "image"), port.number, port_name)
-    after = target_labels(sidecar.name, sidecar.image, sidecar.port, sidecar.port_name)
+    before = target_labels(port.pod, string(app, "name"), string(app, "image"), port.number, port_name)
+    after = target_labels(port.pod, sidecar.name, sidecar.image, sidecar.port, sidecar.port_name)
     for scrape in port.callers.scrapes:
         for rule in maps(scrape.endpoint, "relabelings"):
             action, sources = string(rule, "action").lower(), strings(rule, "sourceLabels")
