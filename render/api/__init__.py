@@ -145,13 +145,20 @@ def audit(manifests: Manifests, *, namespace: str = "", apps: Rows = (), waive: 
 
 @public
 def check(
-    manifests: Manifests, *, namespace: str = "", apps: Rows = (), waive: Names = (), deny: Names = ()
+    manifests: Manifests,
+    *,
+    namespace: str = "",
+    kube_version: str = "",
+    apps: Rows = (),
+    waive: Names = (),
+    deny: Names = (),
 ) -> list[Finding]:
     """Every finding, errors and warnings alike."""
     from render.jobs.check import check
     from render.project.pieces import Composed
 
-    return check(manifests, Composed([_options(namespace=namespace, apps=apps, waive=names(waive), deny=names(deny))]))
+    options = _options(namespace=namespace, kubeVersion=kube_version, apps=apps, waive=names(waive), deny=names(deny))
+    return check(manifests, Composed([options]))
 
 
 @public

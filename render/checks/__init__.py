@@ -7,7 +7,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from render.checks import monitors, naming, objects, ports, proxies, proxy_flags, services
+from render.checks import dangling, monitors, naming, objects, ports, proxies, proxy_flags, services
 from render.checks.base import Check, Problem
 from render.checks.waivers import UNUSED, Denial, Waiver, Waivers
 from render.errors import RenderError, suggest
@@ -23,6 +23,8 @@ BUILT_IN = (
     Check("service-selects-nothing", services.selects_nothing),
     Check("cert-secret-shared", services.cert_secret_shared),
     Check("target-port-unknown", services.target_port_unknown),
+    Check("target-on-loopback", services.target_on_loopback),
+    Check("reference-dangling", dangling.reference_dangling),
     Check("host-port-without-service", ports.host_port_without_service),
     Check("port-clash", ports.port_clash),
     Check("proxy-upstream-mismatch", proxies.upstream_mismatch),
@@ -86,8 +88,8 @@ def _finding(check: str, problem: Problem) -> Finding:
 
     on, message, fix = problem.on, problem.message, problem.fix
     document = on.document if isinstance(on, Pod) else on
-    if isinstance(on, Pod) and on.is_static:
-        message = f"{on}: {message}"
+    if isinstance(on, Pod) and (on.is_static or on.is_in_bundle):
+        message = f"{on if on.is_static else on.name}: {message}"
     if not secrets.mistyped_keys(document).isdisjoint(problem.path):
         message, fix = (
             "a key is mistyped; it is not shown, since it may hold a value",

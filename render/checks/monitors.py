@@ -8,17 +8,19 @@ from functools import cache
 from render.checks.base import Problem, error_if
 from render.checks.services import may
 from render.errors import suggest
-from render.fields import dig, mapping, maps, string
+from render.fields import Map, dig, mapping, maps, string
 from render.kube.placeholders import is_unknown
 from render.kube.selectors import LabelIndex, describe_selector
 from render.wiring import Monitor, Pod, Scrape, Service, Wiring, has_credentials
+from render.wiring.own_security import delegated_auth, may_review, tls_by_options
 
 
 def monitor_miswired(wiring: Wiring) -> Iterator[Problem]:
     """A ServiceMonitor or PodMonitor that cannot scrape.
 
     It selects nothing, names a port that is not there, or reaches a proxy without HTTPS, without
-    credentials, or without a way to accept its certificate. Selecting nothing is only a warning where the
+    credentials, or without a way to accept its certificate. The same goes for an app that serves HTTPS and
+    authorizes callers itself. Selecting nothing is only a warning where the
     Service or pod may be elsewhere, or made by an operator, and so is a Service that leads to a port which
     the pod does not show.
     """
@@ -36,6 +38,8 @@ def monitor_miswired(wiring: Wiring) -> Iterator[Problem]:
         for scrape in scrapes:
             if found := _why_refused(scrape):
                 yield Problem(scrape.monitor.document, *found, scrape.path)
+            elif problem := _refused_by_the_app(wiring, scrape):
+                yield problem
             elif (
                 scrape.route
                 and scrape.port
@@ -103,15 +107,17 @@ def _unknown_ports(monitor: Monitor) -> Iterator[Problem]:
 
 def _why_refused(scrape: Scrape) -> tuple[str, str] | None:
     endpoint, proxy = scrape.endpoint, scrape.pod.proxy_on(scrape.port)
-    redirected = any(rule.get("targetLabel") in ("__address__", "__scheme__") for rule in maps(endpoint, "relabelings"))
-    if proxy is None or redirected or is_unknown(endpoint.get("scheme")):
+    if proxy is None or _is_unsettled(endpoint):
         return None
     reaches = f"reaches {proxy.name} of {scrape.pod}"
     if string(endpoint, "scheme").lower() != "https":
         return f"{reaches} over plain HTTP", "set `scheme: https`, credentials and `tlsConfig`"
     if dig(scrape.monitor.document.data, "spec", "scrapeClass"):
         return None  # The class may bring both credentials and TLS settings.
-    if not has_credentials(endpoint) and not proxy.exempts(string(endpoint, "path") or "/metrics"):
+    is_exempt = proxy.exempts(string(endpoint, "path") or "/metrics")
+    if not is_exempt and not has_credentials(endpoint, bool(proxy.flag("client-ca-file"))):
+        if has_credentials(endpoint):
+            return f"{reaches} with only a client certificate, which it ignores", "give the proxy --client-ca-file"
         return f"{reaches} with no credentials", "set `bearerTokenFile` or `authorization`"
     if not proxy.flag("tls-cert-file") and dig(endpoint, "tlsConfig", "insecureSkipVerify") is not True:
         return (
@@ -119,3 +125,25 @@ def _why_refused(scrape: Scrape) -> tuple[str, str] | None:
             "set `tlsConfig.insecureSkipVerify`, or give the proxy a certificate",
         )
     return None
+
+
+def _refused_by_the_app(wiring: Wiring, scrape: Scrape) -> Problem | None:
+    pod, port, endpoint = scrape.pod, scrape.port, scrape.endpoint
+    if not port or scrape.implied or pod.proxy_on(port) or _is_unsettled(endpoint):
+        return None
+    app, monitor = pod.server_of(port), scrape.monitor.document
+    is_sure, authorizes = tls_by_options(app, port), delegated_auth(app, port)
+    reaches = f"reaches port {port} of {pod}"
+    if (is_sure or authorizes) and string(endpoint, "scheme").lower() != "https":
+        message = f"{reaches} over plain HTTP, but it serves HTTPS ({is_sure or authorizes})"
+        return Problem(monitor, message, "set `scheme: https` and `tlsConfig`", scrape.path, error_if(is_sure))
+    may_have_some = has_credentials(endpoint) or dig(monitor.data, "spec", "scrapeClass")
+    if authorizes and not may_have_some and may_review(wiring, pod):
+        message = f"{reaches} with no credentials, but it seems to authorize callers ({authorizes})"
+        return Problem(monitor, message, "set `authorization`", scrape.path, "warning")
+    return None
+
+
+def _is_unsettled(endpoint: Map) -> bool:
+    redirected = any(rule.get("targetLabel") in ("__address__", "__scheme__") for rule in maps(endpoint, "relabelings"))
+    return redirected or is_unknown(endpoint.get("scheme"))

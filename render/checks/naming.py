@@ -18,7 +18,9 @@ _NAME_RULES = {
     "CronJob": names.CRON_JOB,
     "Job": names.JOB,
     **dict.fromkeys(("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"), names.PATH_SEGMENT),
-    **dict.fromkeys(("APIService", "CertificateSigningRequest", "IPAddress", "Event"), names.PATH_SEGMENT),
+    **dict.fromkeys(
+        ("APIService", "CertificateSigningRequest", "IPAddress", "Event", "PodDisruptionBudget"), names.PATH_SEGMENT
+    ),
 }
 _DATA_FIELDS = {"ConfigMap": ("data", "binaryData"), "Secret": ("data", "stringData")}
 
@@ -32,7 +34,8 @@ def name_invalid(wiring: Wiring) -> Iterator[Problem]:
     keys of ConfigMaps and Secrets.
     """
     for document in wiring.documents:
-        if not document.metadata.get("name") and not document.metadata.get("generateName"):
+        is_named = document.metadata.get("name") or document.metadata.get("generateName")
+        if not is_named and document.kind != "LimitRange":  # The server makes up a name for one.
             yield Problem(document, "it has no name", "set metadata.name", ("metadata",))
         yield from _invalid(document, _object_names(document))
     for service in wiring.services:

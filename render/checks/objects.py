@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from render.checks.base import Problem, error_if
-from render.fields import FieldPath, dig, format_path, mapping, numbered, string
+from render.fields import FieldPath, Map, dig, format_path, numbered, string
 from render.kube.document import Document, Identity
 from render.kube.kinds import is_built_in
 from render.kube.placeholders import is_unknown
 from render.kube.schema import Schemas
-from render.kube.schema.validate import validate
+from render.kube.schema.validate import validate, validate_schemas
 from render.kube.selectors import describe_selector, matches
 from render.wiring import Pod, Wiring
 from render.wiring.containers import port_number
@@ -49,41 +49,46 @@ def duplicate_key(wiring: Wiring) -> Iterator[Problem]:
 
 
 def schema(wiring: Wiring) -> Iterator[Problem]:
-    """An unknown field, a value of the wrong type, or a workload that contradicts itself.
+    """What the API server would reject: a wrong field, type or value, or an API version that is not served.
 
-    Built-in kinds are held to a table made from a real API server, and custom ones to the CRDs in the
-    input. A field that the table lacks is an error when it looks misspelt or misplaced; otherwise it may
-    be newer than the table, and is a warning.
+    Built-in kinds are held to a table made from a real API server and to rules across fields, and custom
+    ones to the CRDs in the input. A field that the table lacks is an error when it looks misspelt or
+    misplaced, or when `--kube-version` is no newer than the table; otherwise it is a warning.
     """
     schemas = Schemas(wiring.by_kind["CustomResourceDefinition"])
     for document in wiring.documents:
         if not document.deferred:
-            for path, certain, message, fix in validate(document, schemas):
+            faults = validate(document, schemas, wiring.minor)
+            if wiring.is_thorough and document.kind == "CustomResourceDefinition":
+                faults += validate_schemas(document)
+            for path, certain, message, fix in faults:
                 yield Problem(document, message, fix, path, error_if(certain))
     for pod in wiring.pods:
-        if is_built_in(pod.document.group):
+        if is_built_in(pod.document.group) or pod.is_in_bundle:
             yield from _contradictions(pod)
 
 
 def _contradictions(pod: Pod) -> Iterator[Problem]:
-    selector = mapping(pod.document.data, "spec", "selector")
+    selector = pod.selector
     if (
-        pod.document.group == "apps"
+        (pod.document.group == "apps" or pod.is_in_bundle)
         and not matches(selector, pod.labels)
         and not is_unknown(str((selector, pod.labels)))
     ):
         message = f"its selector ({describe_selector(selector)}) does not match its own pod template"
-        yield Problem(pod.document, message, "make the two agree", ("spec", "selector"))
-    for container in pod.containers:
-        for index, mount in numbered(container.data, "volumeMounts"):
-            if (name := string(mount, "name")) not in pod.volume_names() and not is_unknown(name):
-                message = f"{container.name} mounts `{name}`, which is not among its volumes"
-                # A webhook may still add the volume to a bare pod before the server judges it.
-                yield Problem(
-                    pod, message, "add the volume", (*container.path, "volumeMounts", index), error_if(pod.path)
-                )
+        yield Problem(pod.document, message, "make the two agree", (*pod.path[:-1], "selector"))
+    for field in ("containers", "initContainers"):
+        for place, container in numbered(pod.spec, field):
+            yield from _missing_volumes(pod, container, ("spec", field, place))
     for listener in pod.listeners if pod.host_network else ():
         if port_number(dig(listener.declared, "hostPort")) not in (None, 0, listener.port):
             yield Problem(
                 pod, "on the host network, a hostPort differs from its containerPort", "make them equal", listener.path
             )
+
+
+def _missing_volumes(pod: Pod, container: Map, path: FieldPath) -> Iterator[Problem]:
+    for index, mount in numbered(container, "volumeMounts"):
+        if (name := string(mount, "name")) not in pod.volume_names() and not is_unknown(name):
+            message = f"{string(container, 'name')} mounts `{name}`, which is not among its volumes"
+            yield Problem(pod, message, "add the volume", (*path, "volumeMounts", index))

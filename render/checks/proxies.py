@@ -9,10 +9,11 @@ from render.checks.base import Problem, error_if
 from render.fields import maps, string
 from render.image.reference import repository_of
 from render.kube.placeholders import is_unknown
-from render.wiring import Pod, Wiring, endpoints, policies
+from render.wiring import Pod, Wiring, endpoints, has_credentials, policies
 from render.wiring.access import REVIEWS
 from render.wiring.binds import scope_of, serves_tls
 from render.wiring.containers import METRICS_NAME, TOKEN_FOLDER, Container
+from render.wiring.own_security import delegated_auth, may_review
 from render.wiring.proxy import RETIRED_IMAGE
 
 
@@ -125,9 +126,12 @@ def rbac_missing(wiring: Wiring) -> Iterator[Problem]:
     """The pod's ServiceAccount may not create TokenReviews and SubjectAccessReviews, so every caller gets 401.
 
     Only a ClusterRoleBinding counts; one to `system:auth-delegator` will do. It is only a warning where
-    the account, or a role that is bound to it, is not in the input.
+    the account, or a role that is bound to it, is not in the input. An app with controller-runtime's own
+    authorization needs the same two rights.
     """
     for pod in wiring.pods:
+        if not pod.proxies:
+            yield from _own_reviews(wiring, pod)
         proxy = next((each for each in pod.proxies if not each.flag("kubeconfig")), None)
         if proxy is None or pod.is_static:
             continue
@@ -143,6 +147,26 @@ def rbac_missing(wiring: Wiring) -> Iterator[Problem]:
             message = f"{proxy.name} must create {' and '.join(missing)}; nothing here lets its account {pod.account}"
             fix = "bind the account to the ClusterRole system:auth-delegator with a ClusterRoleBinding"
             yield Problem(pod, message, fix, ("spec", "serviceAccountName"), error_if(certain))
+
+
+def _own_reviews(wiring: Wiring, pod: Pod) -> Iterator[Problem]:
+    for port in sorted(pod.metrics_ports()):
+        app = pod.server_of(port)
+        if not app or not (sign := delegated_auth(app, port)) or may_review(wiring, pod) or app.flag("kubeconfig"):
+            continue
+        missing = [
+            name
+            for group, name in REVIEWS
+            if not wiring.access.allows(pod.account, pod.namespace, "create", group, name)
+        ]
+        # The switch may turn on only HTTPS. Half of the rights, and a scraper with a token, show that it does more.
+        is_scraped = any(each.port == port and has_credentials(each.endpoint) for each in wiring.scrapes[pod])
+        message = (
+            f"{app.name} must create {' and '.join(missing)} to authorize scrapers ({sign}); {pod.account} may not"
+        )
+        fix = "bind the account to the ClusterRole system:auth-delegator with a ClusterRoleBinding"
+        yield Problem(pod, message, fix, ("spec", "serviceAccountName"), error_if(is_scraped and len(missing) == 1))
+        return
 
 
 def token_missing(wiring: Wiring) -> Iterator[Problem]:

@@ -10,18 +10,29 @@ from render.errors import closest
 from render.findings import Severity
 from render.kube.options import POD_IP
 from render.wiring import Pod, Wiring
+from render.wiring.apps import version_of
 from render.wiring.binds import split_address
 from render.wiring.containers import TOKEN_FOLDER, Container
-from render.wiring.proxy import FILE_FLAGS, IGNORED_FLAGS, KNOWN_FLAGS, PAIRS, TLS_VERSIONS, cipher_fault
+from render.wiring.proxy import (
+    FILE_FLAGS,
+    IGNORED_FLAGS,
+    KNOWN_BEFORE,
+    KNOWN_FLAGS,
+    KNOWN_SINCE,
+    PAIRS,
+    TLS_VERSIONS,
+    cipher_fault,
+)
 
 Complaint = tuple[str, Severity, str, str]
 """The flag that it is about, how bad it is, what is wrong, and the fix."""
 
 
 def proxy_flags(wiring: Wiring) -> Iterator[Problem]:
-    """Flags of the proxy that are removed, contradictory or unsafe, and files that no volume provides.
+    """Flags of the proxy that are unknown, removed, contradictory or unsafe, and files that no volume provides.
 
-    Removed logging flags are still accepted and ignored, so they are warnings.
+    Removed logging flags are still accepted and ignored, so they are warnings. So is an unknown flag that
+    does not look misspelt, where the image is newer than this tool or its tag does not show its version.
     """
     for pod, proxy in proxies(wiring):
         for key, severity, message, fix in (*_spelling(proxy), *_sense(proxy), *_files(pod, proxy)):
@@ -33,8 +44,13 @@ def _spelling(proxy: Container) -> Iterator[Complaint]:
     for key, option in proxy.flags.items():
         if key in IGNORED_FLAGS:
             yield key, "warning", f"{option.name} has been removed and is ignored", "drop it"
-        elif key not in KNOWN_FLAGS and (meant := closest(key, KNOWN_FLAGS, 0.88)):
-            yield key, "warning", f"{option.name} is not a known flag", f"did you mean --{meant}?"
+        elif key not in KNOWN_FLAGS:
+            meant = closest(key, KNOWN_FLAGS, 0.8)
+            version = version_of(proxy.image.tag) if proxy.image else None
+            is_known = version is not None and KNOWN_SINCE <= version < KNOWN_BEFORE
+            is_certain = is_known or closest(key, KNOWN_FLAGS, 0.88)
+            fix = f"did you mean --{meant}?" if meant else "drop it"
+            yield key, error_if(is_certain), f"{option.name} is not a known flag, and the proxy exits on one", fix
 
 
 def _sense(proxy: Container) -> Iterator[Complaint]:

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from render.checks.base import Problem, error_if
 from render.errors import closest, suggest
-from render.fields import Map, maps
+from render.fields import FieldPath, Map, maps
 from render.kube.document import Document
 from render.kube.kinds import is_built_in
 from render.kube.placeholders import assume_defaults, is_unknown
 from render.kube.selectors import describe_selector, label_text
-from render.wiring import Pod, Service, Wiring
+from render.wiring import Pod, Service, Wiring, endpoints
 from render.wiring.containers import port_number, protocol_of
 
 _POD_MAKING = (
@@ -142,3 +142,26 @@ def _declared_ports(pods: list[Pod]) -> dict[str, list[Map]]:
         for port in maps(container.data, "ports"):
             ports[label_text(port.get("name"))].append(port)
     return ports
+
+
+def target_on_loopback(wiring: Wiring) -> Iterator[Problem]:
+    """A Service or PodMonitor leads to a port on which the app listens only on loopback, with no proxy in front.
+
+    It is only a warning where loopback is the app's default, which a config file may change.
+    """
+    for pod in wiring.pods:
+        aimed: list[tuple[int | None, Document, FieldPath]] = [
+            (each.port, each.service.document, ("spec", "ports", each.index))
+            for each in wiring.routes[pod]
+            if each.protocol == "TCP"
+        ]
+        aimed += [(each.port, each.monitor.document, each.path) for each in wiring.scrapes[pod] if each.names_the_port]
+        for port, document, path in aimed:
+            if not port or pod.proxy_on(port) or pod.proxy_for(port):  # `proxy-bypass` speaks of these.
+                continue
+            scope, bind = endpoints.address_of(pod, port)
+            is_alone = len({each.container.name for each in pod.on_port(port)}) < 2
+            if scope == "loopback" and is_alone and (bind is None or bind.is_sure):
+                message = f"leads to port {port} of {pod}, which listens only on loopback ({bind or 'by default'})"
+                fix = "put a proxy in front of it (`render inject --protect`), or bind it to all addresses"
+                yield Problem(document, message, fix, path, error_if(bind and bind.host_option))

@@ -56,9 +56,9 @@ class Waivers:
 
     def covers(self, check: str, on: Document | Pod, port: int | None = None) -> bool:
         document = on.document if isinstance(on, Pod) else on
-        kind, namespace = document.kind, document.namespace
+        namespace = on.written_namespace if isinstance(on, Pod) else on.namespace
         names = {""}
-        for name in (on.name, document.name):
+        for kind, name in ((on.kind, on.name), (document.kind, document.name)):
             names |= {name, f"{kind}/{name}", f"{namespace}/{name}", f"{kind}/{namespace}/{name}"}
         if port:
             names |= {f"{name}:{port}" for name in names if name}

@@ -41,7 +41,8 @@ def _overrides(arguments: Namespace) -> Overrides:
     from render.project.file import Overrides
 
     layers = [*map(values.from_file, arguments.values), *map(values.from_assignment, arguments.set)]
-    return Overrides(arguments.bundle, layers, arguments.waive, arguments.deny, getattr(arguments, "mask", ()))
+    mask = getattr(arguments, "mask", ())
+    return Overrides(arguments.bundle, layers, arguments.waive, arguments.deny, mask, arguments.kube_version)
 
 
 def _runner(arguments: Namespace, terminal: Terminal) -> Runner:
@@ -81,6 +82,8 @@ def _pieces(arguments: Namespace, **more: Any) -> list[Piece]:
     """The settings in --config, then those of the other options."""
     from render.project import config
 
+    if "deny" in arguments:
+        more |= {"deny": arguments.deny, "kubeVersion": arguments.kube_version}
     options = config.from_options(namespace=arguments.namespace, waive=arguments.waive, **more)
     return [config.from_file(arguments.config), options] if arguments.config else [options]
 
@@ -106,9 +109,7 @@ def inject(arguments: Namespace, terminal: Terminal) -> int:
         if text := getattr(arguments, key):
             for_all[key], _ = settings.load(text, f"--{key}")
     images, mirrors = _pairs(arguments.images, "--image"), _pairs(arguments.mirror, "--mirror")
-    pieces = _pieces(
-        arguments, protect=entries, bundle=arguments.bundle, images=images, mirrors=mirrors, deny=arguments.deny
-    )
+    pieces = _pieces(arguments, protect=entries, bundle=arguments.bundle, images=images, mirrors=mirrors)
     result = inject(terminal.inputs(arguments.files), pieces, for_all).raise_on_errors()
     if result.was_protected:
         terminal.say("Already protected; nothing changed.")
@@ -147,7 +148,7 @@ def check(arguments: Namespace, terminal: Terminal) -> int:
     from render.project.pieces import Composed
     from render.reports import findings as reports
 
-    findings = check(terminal.inputs(arguments.files), Composed(_pieces(arguments, deny=arguments.deny)))
+    findings = check(terminal.inputs(arguments.files), Composed(_pieces(arguments)))
     terminal.write(reports.FORMATS[arguments.format](findings), colour=arguments.format == "text")
     terminal.say(reports.summary(findings))
     return 1 if errors(findings) else 0
@@ -168,7 +169,6 @@ def matrix(arguments: Namespace, terminal: Terminal) -> int:
 
 
 def diff(arguments: Namespace, terminal: Terminal) -> int:
-    from render.compare.review import Review
     from render.reports import differences as reports
 
     if arguments.base:
@@ -188,8 +188,11 @@ def diff(arguments: Namespace, terminal: Terminal) -> int:
             "write `render diff A B` or `render diff --base GIT_REV`",
         )
     else:
-        before, after = terminal.inputs(arguments.operands)
-        reviews = [Review("", differences=api.diff(before, after, mask=arguments.mask))]
+        from render.compare import masks, review
+        from render.manifests import inputs
+
+        before, after = map(inputs.read, terminal.inputs(arguments.operands))
+        reviews = [review.of_manifests(before, after, masks.parse(arguments.mask))]
     terminal.write(reports.FORMATS[arguments.format](reviews), colour=arguments.format == "text")
     terminal.say(count(differences := sum(len(each.differences) for each in reviews), "difference"))
     return 1 if differences else 0

@@ -41,7 +41,7 @@ def _project(command: _Parser) -> None:
     command.add_argument("--values", action="append", default=[], metavar="FILE", help="more values; may be repeated")
     command.add_argument("--set", action="append", default=[], metavar="a.b=c", help="one value; may be repeated")
     _waive(command)
-    _deny(command)
+    _judging(command)
     command.add_argument("--offline", action="store_true", help="download nothing; use the cache")
     command.add_argument("-j", "--jobs", type=int, metavar="N", help="processes for many targets (default: every core)")
 
@@ -56,7 +56,10 @@ def _waive(command: _Parser) -> None:
     )
 
 
-def _deny(command: _Parser) -> None:
+def _judging(command: _Parser) -> None:
+    command.add_argument(
+        "--kube-version", metavar="1.N", help="the cluster's version of Kubernetes (default: a current one)"
+    )
     command.add_argument("--deny", action="append", default=[], metavar="CHECK", help="make a check's warnings errors")
 
 
@@ -200,7 +203,7 @@ def _inject(command: _Parser) -> None:
         help="which of the bundle's images replaces one",
     )
     command.add_argument("--mirror", action="append", default=[], metavar="FROM=TO", help="point images at a mirror")
-    _deny(command)
+    _judging(command)
     command.add_argument("--report", metavar="FILE", help="also write the messages here; Helm discards standard error")
 
 
@@ -214,7 +217,7 @@ def _check(command: _Parser) -> None:
     _manifests(command)
     _format(command, "text", "json", "sarif", "github")
     _config(command, "`apps`, `waive` and `deny`")
-    _deny(command)
+    _judging(command)
 
 
 def _matrix(command: _Parser) -> None:

@@ -23,7 +23,7 @@ def align(old: Any, new: Any, field: str = "") -> tuple[Any, Any]:
     elif not isinstance(old, dict) or not isinstance(new, dict):
         return old, new
     else:
-        old, new = ({_key(key): value for key, value in each.items()} for each in (old, new))
+        old, new = ({step_of(key): value for key, value in each.items()} for each in (old, new))
     left, right = dict(old), dict(new)
     for key in old.keys() & new.keys():
         if not same(old[key], new[key]) and key != ORDER:
@@ -33,7 +33,7 @@ def align(old: Any, new: Any, field: str = "") -> tuple[Any, Any]:
     return left, right
 
 
-def _key(key: str) -> str:
+def step_of(key: str) -> str:
     return f".{key}" if key.replace("-", "").replace("_", "").isalnum() else f"[{json.dumps(key, ensure_ascii=False)}]"
 
 

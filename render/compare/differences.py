@@ -16,6 +16,7 @@ from render.compare.masks import Mask, masked
 from render.fields import Map, canonical, same
 from render.kube import ignition, secrets
 from render.kube.document import Document, Identity
+from render.kube.schema import Schemas
 from render.kube.workloads import templates
 from render.patterns import lazy
 from render.yamlio.scalars import plain
@@ -40,6 +41,8 @@ class Difference(Struct):
     after: Any = None
     lines: tuple[str, ...] = ()
     """For text or a large value, the lines that changed, each led by `-`, `+` or a space."""
+    immutable: bool = False
+    """The API server will refuse this as an update, so the object must be recreated."""
 
     @classmethod
     def of(cls, identity: Identity, change: Change, *details: Any) -> Difference:
@@ -51,6 +54,10 @@ class Difference(Struct):
 
     @property
     def summary(self) -> str:
+        return f"{self._what} (immutable)" if self.immutable else self._what
+
+    @property
+    def _what(self) -> str:
         if not self.path or self.lines:
             return f"{self.path}: {self.change}".removeprefix(": ")
         if self.change == "changed":
@@ -74,15 +81,17 @@ class _Secret(str):
 
 
 def compare(before: list[Document], after: list[Document], masks: list[Mask] | None = None) -> list[Difference]:
+    """Those that the server will refuse come first."""
     olds, news = _by_identity(before), _by_identity(after)
+    schemas = Schemas(each for each in after if each.kind == "CustomResourceDefinition")
     differences: list[Difference] = []
     for identity in {**news, **olds}:
         for old, new in zip_longest(*_without_equals(olds[identity], news[identity], masks or [])):
             if old is None or new is None:
                 differences.append(Difference.of(identity, "added" if old is None else "removed"))
             else:
-                differences += _explain(identity, old, new)
-    return differences
+                differences += _explain(identity, old, new, schemas)
+    return sorted(differences, key=lambda each: not each.immutable)
 
 
 def _by_identity(documents: list[Document]) -> dict[Identity, list[Document]]:
@@ -115,11 +124,15 @@ def _same_text(old: Document, new: Document) -> bool:
     return old.source.text == new.source.text and old.is_as_written and new.is_as_written
 
 
-def _explain(identity: Identity, old: Document, new: Document) -> Iterator[Difference]:
+def _explain(identity: Identity, old: Document, new: Document, schemas: Schemas) -> Iterator[Difference]:
     from deepdiff import DeepDiff
 
-    from render.compare.align import ORDER, align
+    from render.compare.align import ORDER, align, step_of
+    from render.compare.immutable import refused
+    from render.compare.stored import respelt, shape_of
 
+    new = new.derive(respelt(new.data, old.data, shape_of(new)))
+    fixed = [tuple(map(step_of, path)) for path in refused(old, new, schemas)]
     aligned = align(_comparable(old), _comparable(new))
     report = DeepDiff(
         *aligned, view="tree", threshold_to_diff_deeper=0, ignore_private_variables=False, ignore_type_subclasses=True
@@ -134,7 +147,8 @@ def _explain(identity: Identity, old: Document, new: Document) -> Iterator[Diffe
         after = None if change == "removed" else _shown(level.t2)
         if change == "changed" and before == after and isinstance(level.t1, _Secret):
             before = after = HIDDEN  # Only the secret inside it changed.
-        yield Difference.of(identity, change, path, before, after, tuple(_lines(before, after)))
+        is_fixed = any(all(ours == theirs for ours, theirs in zip(steps, each, strict=False)) for each in fixed)
+        yield Difference.of(identity, change, path, before, after, tuple(_lines(before, after)), is_fixed)
 
 
 def _in_natural_order(level: Any) -> list[str]:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from render.compare import extra
+from render.compare import extra, permissions
 from render.compare.differences import Difference, compare
 from render.compare.masks import Mask
 from render.image.reference import repository_of
 from render.image.visitor import in_use
+from render.kube.document import Document
 from render.manifests.result import Result
 from render.wiring import Wiring
 from render.wiring.apps import App
@@ -21,6 +23,8 @@ from render.wiring.matrix import matrix
 
 class Review(Struct):
     target: str
+    recreate: list[str] = field(default_factory=list)
+    permissions: list[str] = field(default_factory=list)
     images: list[str] = field(default_factory=list)
     ports: list[str] = field(default_factory=list)
     metrics: list[str] = field(default_factory=list)
@@ -33,16 +37,31 @@ class Side(Struct, frozen=True):
     apps: Sequence[App] = ()
 
 
+def of_manifests(before: list[Document], after: list[Document], masks: list[Mask]) -> Review:
+    differences = compare(before, after, masks)
+    refused: dict[str, list[str]] = defaultdict(list)
+    for each in differences:
+        if each.immutable:
+            refused[each.subject].append(each.path)
+    recreate = [
+        f"! {subject}, since the server will refuse to change {', '.join(paths)}" for subject, paths in refused.items()
+    ]
+    touches_rbac = any(each.kind in permissions.KINDS for each in differences)
+    return Review("", recreate, permissions.gained(before, after) if touches_rbac else [], differences=differences)
+
+
 def review(target: str, before: Side, after: Side, masks: list[Mask]) -> Review:
     old, new = before.result, after.result
     was, now = Wiring(old.documents, apps=before.apps), Wiring(new.documents, apps=after.apps)
-    return Review(
-        target,
+    found = of_manifests(old.documents, new.documents, masks)
+    return replace(
+        found,
+        target=target,
         images=_images(set(in_use(old.documents)), set(in_use(new.documents))),
         ports=_signed(_host_ports(was), _host_ports(now), "closed", "opened"),
         metrics=_signed(_open_metrics(was), _open_metrics(now), "closed", "opened"),
         findings=_signed(_findings(old), _findings(new), "gone", "new"),
-        differences=compare(old.documents, new.documents, masks) + _in_extra_files(old, new, masks),
+        differences=found.differences + _in_extra_files(old, new, masks),
     )
 
 

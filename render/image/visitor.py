@@ -7,7 +7,7 @@ from typing import Any
 
 from render.fields import Map, mapping, maps, sequence, string
 from render.image import reference
-from render.kube import ignition, options
+from render.kube import ignition, olm, options
 from render.kube.document import Document
 from render.kube.kinds import is_built_in
 from render.kube.placeholders import assume_defaults
@@ -37,7 +37,8 @@ def visit(document: Document, replace: Replace, known: Container[str] = ()) -> N
     """Offer each image in an object to `replace`. The `known` repositories vouch for words that are in doubt."""
     if document.deferred:
         return
-    visitor, pods = _Visitor(document, replace, known), list(templates(document))
+    visitor = _Visitor(document, replace, known)
+    pods = [] if document.kind == olm.KIND else list(templates(document))  # It has images outside its pods too.
     for template, path in pods:
         edits = visitor.edits
         visitor.pod(mapping(template, "spec"))

@@ -38,15 +38,15 @@ def audit(manifests: inputs.Manifests, config: Composed) -> list[Endpoint]:
 
 def _audit(manifests: inputs.Manifests, config: Composed) -> Iterator[Endpoint]:
     criteria = Criteria.of(config, is_shared=lambda piece: True)
-    wiring = Wiring(inputs.read(manifests), config.setting("namespace").value or "", apps=criteria.apps)
+    wiring = criteria.wire(inputs.read(manifests), config.setting("namespace").value or "")
     is_exempt = checks.exemptions(criteria.waivers, wiring.documents)
     found = [each for pod in wiring.pods for each in exposures(wiring, pod)]
     found = [each for each in found if each.state != "open" or not is_exempt(each.pod, each.port)]
     ways = _ways_to_close(wiring, is_exempt) if any(each.state == "open" for each in found) else {}
     for each in found:
         pod, how = each.pod, ways.get((each.pod, each.port), "") if each.state == "open" else each.why
-        kind = "Pod" if pod.is_static else pod.document.kind
-        namespace = pod.namespace if pod.is_static else pod.document.namespace
+        kind = "Pod" if pod.is_static else pod.kind
+        namespace = pod.namespace if pod.is_static else pod.written_namespace
         yield Endpoint(kind, namespace, pod.known_as, each.app.name if each.app else "", each.port, each.state, how)
 
 

@@ -7,7 +7,6 @@ from render.findings import Finding
 from render.jobs.steps import Criteria
 from render.manifests import inputs
 from render.project.pieces import Composed
-from render.wiring import Wiring
 
 
 def check(manifests: inputs.Manifests, config: Composed) -> list[Finding]:
@@ -18,6 +17,6 @@ def check(manifests: inputs.Manifests, config: Composed) -> list[Finding]:
         documents = inputs.read(cluster)
         for document in documents:
             document.read_fully()  # The CRDs too, which a build passes through unread.
-        wiring = Wiring(documents, config.setting("namespace").value or "", apps=criteria.apps)
+        wiring = criteria.wire(documents, config.setting("namespace").value or "", is_thorough=True)
         findings += checks.run(wiring, criteria.waivers, criteria.deny)
     return findings

@@ -25,7 +25,6 @@ from render.project.settings import StepSettings
 from render.protect import Entry, Protect
 from render.protect.settings import EVERYTHING, FOR_ONE_PORT
 from render.system.files import read_text
-from render.wiring import Wiring
 
 
 def inject(manifests: inputs.Manifests, pieces: list[Piece], for_all: Map | None = None) -> Result:
@@ -46,7 +45,7 @@ def inject(manifests: inputs.Manifests, pieces: list[Piece], for_all: Map | None
     denied = {each.check for each in recipe.criteria.deny}
     findings = [each for each in outcome.findings if each.check not in denied]
     if findings:
-        wiring = Wiring(before, outcome.namespace, apps=recipe.criteria.apps)
+        wiring = recipe.criteria.wire(before, outcome.namespace)
         found = {each.check for each in findings}
         findings = _introduced(findings, checks.run(wiring, recipe.criteria.waivers, report_unused=False, only=found))
     findings += [each for each in outcome.findings if each.check in denied]

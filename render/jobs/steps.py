@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -18,6 +18,7 @@ from render.image.bundle import Bundle
 from render.image.mirrors import Mirrors
 from render.image.pinning import Pins
 from render.kube.document import Document
+from render.kube.schema.served import Minor, minor_of
 from render.project.pieces import Composed, Piece
 from render.protect import ADDED_KINDS, Entry, Protected, Request, protect
 from render.protect.settings import as_entry
@@ -32,6 +33,7 @@ class Criteria(Struct, frozen=True):
     apps: Sequence[App] = ()
     waivers: Sequence[checks.Waiver] = ()
     deny: Sequence[checks.Denial] = ()
+    minor: Minor | None = None
 
     @classmethod
     def of(cls, settings: Composed, is_shared: Callable[[Piece], bool]) -> Criteria:
@@ -40,7 +42,13 @@ class Criteria(Struct, frozen=True):
             checks.Waiver(each.value, each.position, is_shared(each.piece)) for each in settings.entries("waive")
         ]
         deny = [checks.Denial(each.value, each.position) for each in settings.entries("deny")]
-        return cls(settings.values_of("apps"), waivers, deny)
+        version = settings.setting("kubeVersion")
+        with version.blaming():
+            minor = minor_of(version.value) if version.value else None
+        return cls(settings.values_of("apps"), waivers, deny, minor)
+
+    def wire(self, documents: list[Document], namespace: str, **options: Any) -> Wiring:
+        return Wiring(documents, namespace, apps=self.apps, minor=self.minor, **options)
 
 
 class Recipe(Struct, kw_only=True):
@@ -89,13 +97,13 @@ def run(documents: list[Document], recipe: Recipe) -> Outcome:
 
     is_exempt = checks.exemptions(criteria.waivers, documents)
     request = Request(list(recipe.protect), recipe.bundle, is_exempt, [each.text for each in criteria.waivers])
-    protected = protect(partial(Wiring, documents, apps=criteria.apps, to_edit=True), request, recipe.namespace)
+    protected = protect(partial(criteria.wire, documents, to_edit=True), request, recipe.namespace)
     documents = documents + patcher.apply(protected.added)
     if recipe.patches_must_match:
         patcher.refuse_unmatched()
 
     recipe.mirrors.apply(documents, recipe.bundle)
-    wiring = Wiring(documents, protected.namespace, apps=criteria.apps, unmirrored=recipe.mirrors.originals)
+    wiring = criteria.wire(documents, protected.namespace, unmirrored=recipe.mirrors.originals)
     findings = checks.run(wiring, criteria.waivers, criteria.deny, report_unused=recipe.reports_unused_waivers)
     findings = _on_the_users_word(findings, protected, criteria)
     return Outcome(

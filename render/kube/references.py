@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from render.fields import FieldPath, Map, dig, find, string
+from render.fields import FieldPath, Map, dig, find, fingerprint, string
 from render.kube.document import Document
 from render.kube.workloads import templates
 
@@ -120,25 +120,30 @@ class Reference(Struct, frozen=True):
             self.holder["namespace"] = namespace
 
 
-def _index() -> dict[str, list[tuple[Rule, list[str]]]]:
-    """For each kind, its rules, with one path for each choice of keys."""
-    by_kind: dict[str, list[tuple[Rule, list[str]]]] = defaultdict(list)
+def _rarest(rule: Rule, path: list[str]) -> bytes:
+    return (rule.name if rule.name != "name" else next(key for key in reversed(path) if key != "*")).encode()
+
+
+def _index() -> dict[str, list[tuple[Rule, list[str], bytes]]]:
+    """For each kind, its rules, with one path for each choice of keys, and a key that any match must have."""
+    by_kind: dict[str, list[tuple[Rule, list[str], bytes]]] = defaultdict(list)
     for rule in RULES:
         paths: list[list[str]] = [[]]
         for step in filter(None, rule.path.split(".")):
             paths = [[*path, key] for path in paths for key in step.split("|")]
         for kind in rule.kinds.split():
-            by_kind[kind] += [(rule, path) for path in paths]
+            by_kind[kind] += [(rule, path, _rarest(rule, path)) for path in paths]
     return dict(by_kind)
 
 
 _BY_KIND = _index()
 
 
-def references(document: Document) -> Iterator[Reference]:
-    """All that an object names."""
-    yield from _apply(ANY, document, {"metadata": document.metadata}, ())
-    if document.deferred and "clientConfig" not in document.source.text:
+def references(document: Document, *, quickly: bool = False) -> Iterator[Reference]:
+    """All that an object names. `quickly` looks only at the header of a CRD that has not been read."""
+    if "annotations" in document.metadata:
+        yield from _apply(ANY, document, {"metadata": document.metadata}, ())
+    if document.deferred and (quickly or "clientConfig" not in document.source.text):
         return
     yield from _apply(document.kind, document, document.data, ())
     for template, path in templates(document):
@@ -146,8 +151,10 @@ def references(document: Document) -> Iterator[Reference]:
 
 
 def _apply(kind: str, document: Document, root: Any, start: FieldPath) -> Iterator[Reference]:
-    for rule, steps in _BY_KIND.get(kind, ()):
-        for path, holder in find(root, steps, start):
+    rules = _BY_KIND.get(kind, ())
+    content = fingerprint(root) if rules else b""
+    for rule, steps, key in rules:
+        for path, holder in find(root, steps, start) if key in content else ():
             if not (name := string(holder, rule.name)):
                 continue
             if rule.qualified:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from render.fields import FieldPath, Map, dig, mapping
-from render.kube import ignition
+from render.kube import ignition, olm
 from render.kube.document import Document
 
 _TEMPLATE_PATHS: dict[str, FieldPath] = {"Pod": (), "CronJob": ("spec", "jobTemplate", "spec", "template")}
@@ -18,7 +18,10 @@ def templates(document: Document) -> Iterator[tuple[Map, FieldPath]]:
     if document.kind == "MachineConfig":
         yield from ignition.static_pods(document)
         return
-    path = _TEMPLATE_PATHS.get(document.kind, ("spec", "template"))
-    template = dig(document.data, *path)
-    if isinstance(template, dict) and "containers" in mapping(template, "spec"):
-        yield template, path
+    paths = [_TEMPLATE_PATHS.get(document.kind, ("spec", "template"))]
+    if document.kind == olm.KIND:
+        paths = [(*path, "spec", "template") for _, path in olm.deployments(document)]
+    for path in paths:
+        template = dig(document.data, *path)
+        if isinstance(template, dict) and "containers" in mapping(template, "spec"):
+            yield template, path

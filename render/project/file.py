@@ -32,6 +32,7 @@ class Overrides(NamedTuple):
     waive: Sequence[str] = ()
     deny: Sequence[str] = ()
     mask: Sequence[str] = ()
+    kube_version: str | None = None
 
     def as_piece(self) -> Piece:
         given = {
@@ -39,6 +40,7 @@ class Overrides(NamedTuple):
             "waive": self.waive,
             "deny": self.deny,
             "mask": self.mask,
+            "kubeVersion": self.kube_version,
         }
         return Piece.read({key: value for key, value in given.items() if value}, TargetSettings)
 

@@ -49,7 +49,7 @@ def render(
         ("namespace", context.namespace or "default"),
         ("repo", source.repo),
         ("version", source.version),
-        ("kube-version", source.kube_version),
+        ("kube-version", source.kube_version or context.target.settings.setting("kubeVersion").value),
         *(("api-versions", version) for version in source.api_versions),
     ]
     name = programs.operand(chart) if isinstance(chart, Path) else chart

@@ -61,6 +61,8 @@ class StepSettings(Settings):
     mirrors: dict[str, str] = field(default_factory=dict)
     waive: list[str] = field(default_factory=list)
     deny: list[str] = field(default_factory=list)
+    kube_version: str = ""
+    """The cluster's version of Kubernetes, for the checks and for charts."""
 
 
 class TargetSettings(StepSettings):

@@ -39,7 +39,7 @@ def protect(wire: Callable[[str], Wiring], request: Request, namespace: str = ""
 
     wiring = wire(namespace)
     plans, refusals = planning.plan(wiring, request)
-    unplaced = {plan.namespace for plan in plans if not plan.port.pod.document.namespace}
+    unplaced = {plan.namespace for plan in plans if not plan.port.pod.written_namespace} - {""}
     if not namespace and len(unplaced) == 1 and "${" not in min(unplaced):
         return protect(wire, request, unplaced.pop())  # Start again, now that it is known where the workloads go.
     if refusals:

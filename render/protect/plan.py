@@ -58,7 +58,11 @@ class Port(Struct, frozen=True, eq=False):
     """Where it serves its metrics."""
 
     def __str__(self) -> str:
-        return f"{self.pod.document.kind}/{self.pod.known_as}:{self.number}"
+        return f"{self.pod.kind}/{self.pod.known_as}:{self.number}"
+
+    @property
+    def takes_certificates(self) -> bool:
+        return bool(self.settings.client_ca or (self.adopted and self.adopted.flag("client-ca-file")))
 
     @property
     def forwards_tls(self) -> bool:

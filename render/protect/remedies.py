@@ -67,7 +67,7 @@ class _Config:
         if own is not None:
             self._entries.remove(own)
         if pod:
-            name = "/".join(filter(None, (pod.document.kind, pod.document.namespace, pod.name or pod.document.name)))
+            name = "/".join(filter(None, (pod.kind, pod.written_namespace, pod.name or pod.document.name)))
             self._waived[pod, number] = f"metrics-open:{name}" + (f":{number}" if number else "")
 
     def _apply(self, remedy: Map, own: Map | None, pod: Pod, number: int | None) -> None:
@@ -75,7 +75,7 @@ class _Config:
             self._namespace = self._namespace or remedy["namespace"]
             return
         if own is None:
-            own = {"workload": f"{pod.document.kind}/{pod.known_as}", "port": number}
+            own = {"workload": f"{pod.kind}/{pod.known_as}", "port": number}
             if len(self._wiring.pods_by_name[pod.known_as]) > 1 and pod.namespace:
                 own["namespace"] = pod.namespace
             self._entries.append(own)

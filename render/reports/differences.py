@@ -13,6 +13,8 @@ _SIGNS = {"added": "+", "removed": "-", "changed": "!"}
 
 def _headlines(review: Review) -> Iterator[tuple[str, list[str]]]:
     for title, lines in (
+        ("Must be recreated", review.recreate),
+        ("Permissions gained", review.permissions),
         ("Images", review.images),
         ("Host ports", review.ports),
         ("Metrics", review.metrics),
@@ -53,7 +55,7 @@ def markdown(reviews: list[Review]) -> str:
 
 def json(reviews: list[Review]) -> str:
     if len(reviews) == 1 and not reviews[0].target:
-        return as_json({"differences": reviews[0].differences})
+        return as_json({key: getattr(reviews[0], key) for key in ("recreate", "permissions", "differences")})
     return as_json({"targets": reviews})
 
 

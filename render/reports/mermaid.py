@@ -68,7 +68,7 @@ def _draw(chart: _Chart, wiring: Wiring, pod: Pod, number: int) -> None:
             indent="    ",
         )
 
-    title = f"{'Static pod' if pod.is_static else pod.document.kind} {pod.name}"
+    title = f"{'Static pod' if pod.is_static else pod.kind} {pod.name}"
     chart.lines.append(f"  subgraph g{number}[{_label(title)}]")
     for listener in pod.listeners:
         behind = not listener.container.is_proxy and pod.proxy_on(listener.port) is not None

@@ -90,6 +90,11 @@ class Scrape(Struct, eq=False):
     """A PodMonitor's endpoint that names no port scrapes every declared one."""
 
     @property
+    def names_the_port(self) -> bool:
+        """Whether it names the pod's port itself, and not through a Service."""
+        return not self.route and not self.implied
+
+    @property
     def target(self) -> Any:
         if self.route:
             return self.route.target
@@ -111,9 +116,12 @@ def scrapes_route(endpoint: Map, route: Route) -> bool:
     return not target or (route.port is not None and route.pod.resolve(target) == route.port)
 
 
-def has_credentials(endpoint: Map) -> bool:
-    """Whether a monitor's endpoint sends something that kube-rbac-proxy accepts."""
-    tls = mapping(endpoint, "tlsConfig")
+def has_credentials(endpoint: Map, certificate_counts: bool = True) -> bool:
+    """Whether a monitor's endpoint sends something that kube-rbac-proxy accepts.
+
+    A proxy looks at a client certificate only if it has --client-ca-file.
+    """
+    tls = mapping(endpoint, "tlsConfig") if certificate_counts else {}
     return bool(
         endpoint.get("bearerTokenFile")
         or string(endpoint, "bearerTokenSecret", "name")

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from msgspec.structs import replace
 
 from render.fields import Map, dig, mapping, strings
+from render.kube import olm
 from render.kube.document import Document
 from render.kube.placeholders import with_defaults
 from render.kube.references import Reference, references
@@ -31,12 +32,18 @@ class Wiring:
         apps: Iterable[App] = (),
         unmirrored: dict[str, str] | None = None,
         to_edit: bool = False,
+        minor: int | None = None,
+        is_thorough: bool = False,
     ) -> None:
         """`namespace` is where objects that have none will go. Without it, they may be in any.
 
         The model reads copies in which each `${VAR}` has its default. With `to_edit` it holds the objects themselves.
         """
         self.namespace = namespace
+        self.is_thorough = is_thorough
+        """The schemas inside CRDs are to be checked too, which a build leaves to `render check`."""
+        self.minor = minor
+        """The cluster's release of Kubernetes, if the user has said: 34 for 1.34."""
         self.documents = list(documents if to_edit else map(with_defaults, documents))
         self.knowledge = Knowledge(Apps(apps), unmirrored or {})
         self.by_kind: dict[str, list[Document]] = defaultdict(list)
@@ -73,7 +80,9 @@ class Wiring:
             self._connect_monitor(document)
 
     def namespace_of(self, document: Document) -> str:
-        return known_namespace(document) if document.namespace else self.namespace
+        if not document.namespace or document.kind == olm.KIND:
+            return known_namespace(document) or self.namespace
+        return known_namespace(document)
 
     def add(self, document: Document) -> None:
         """Take in a generated object."""
@@ -162,6 +171,9 @@ class Wiring:
         self._named[document.kind, document.name][self.namespace_of(document)] = document
         if document.group == "rbac.authorization.k8s.io":
             self.access.add(document)
+        elif document.kind == olm.KIND:
+            for made in olm.rbac(document):
+                self.access.add(made)
 
     def _config_map(self, near: Document, name: str) -> Map:
         found = self.find("ConfigMap", name, self.namespace_of(near)) if name else None

@@ -65,7 +65,7 @@ def own_auth(wiring: Wiring, pod: Pod, app: Container | None, port: int, callers
             return ""
     if said == "":
         return ""
-    if (filtered := delegated_auth(app, port)) and _may_review(wiring, pod):
+    if (filtered := delegated_auth(app, port)) and may_review(wiring, pod):
         return filtered
     for scrape in callers.scrapes:
         endpoint = scrape.endpoint
@@ -99,7 +99,7 @@ def _scaffolded(app: Container | None, port: int) -> str:
     return ""
 
 
-def _may_review(wiring: Wiring, pod: Pod) -> bool:
+def may_review(wiring: Wiring, pod: Pod) -> bool:
     """A switch for HTTPS often turns on nothing more. With no right to ask the API server, it cannot."""
     if not wiring.access.grants(pod.account, pod.namespace):
         return True  # Its roles are not in the input.

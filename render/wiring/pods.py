@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from render.errors import Position, RenderError
 from render.fields import FieldPath, Map, mapping, maps, numbered, string
+from render.kube import olm
 from render.kube.document import Document
 from render.kube.options import ConfigMaps
 from render.kube.placeholders import assume_defaults, is_unknown
@@ -33,7 +34,8 @@ def known_namespace(document: Document) -> str:
     namespace = document.namespace
     if "${" in namespace:
         namespace = assume_defaults(str(namespace))
-    return "" if is_unknown(namespace) else namespace
+    is_open = is_unknown(namespace) or (namespace == olm.NO_NAMESPACE and document.kind == olm.KIND)
+    return "" if is_open else namespace
 
 
 class Handler(NamedTuple):
@@ -75,7 +77,14 @@ class Pod:
         self.spec = mapping(template, "spec")
         self.labels = mapping(template, "metadata", "labels")
         self.is_static = document.kind == "MachineConfig"
-        self.name = string(template, "metadata", "name") if self.is_static else document.name
+        self.is_in_bundle = document.kind == olm.KIND
+        """It is one of the Deployments of an OLM ClusterServiceVersion."""
+        self.kind = "Deployment" if self.is_in_bundle else document.kind
+        self.name = document.name
+        if self.is_static:
+            self.name = string(template, "metadata", "name")
+        elif self.is_in_bundle:
+            self.name = string(document.data, *path[:-2], "name")
         self.namespace = (string(template, "metadata", "namespace") or "default") if self.is_static else namespace
         self.host_network = assume_defaults(self.spec.get("hostNetwork")) is True
         self.account = string(self.spec, "serviceAccountName") or string(self.spec, "serviceAccount") or "default"
@@ -95,6 +104,16 @@ class Pod:
         self.proxies = [container for container in self.containers if container.is_proxy]
         self.apps = [container for container in self.containers if not container.is_proxy]
         self.listeners = [each for container in self.containers for each in listeners_of(container, bool(self.proxies))]
+
+    @property
+    def selector(self) -> Map:
+        """Its workload's."""
+        return mapping(self.document.data, *self.path[:-1], "selector")
+
+    @property
+    def written_namespace(self) -> str:
+        """The namespace for an object that is to stand beside its workload."""
+        return "" if self.is_in_bundle and not known_namespace(self.document) else self.document.namespace
 
     @property
     def known_as(self) -> str:
@@ -172,6 +191,8 @@ class Pod:
         return RenderError(cause, fix, self.position(*path), str(self))
 
     def __str__(self) -> str:
+        if self.is_in_bundle:
+            return f"Deployment {self.name} of {self.document.name}"
         return f"static pod {self.namespace}/{self.name}" if self.is_static else str(self.document)
 
 

@@ -21,8 +21,10 @@ KNOWN_FLAGS = frozenset(
     " auth-header-user-field-name auth-header-groups-field-name auth-header-groups-field-separator"
     " auth-token-audiences oidc-issuer oidc-client-id oidc-groups-claim oidc-username-claim oidc-username-prefix"
     " oidc-groups-prefix oidc-sign-alg kube-api-qps kube-api-burst http2-disable http2-max-concurrent-streams"
-    " http2-max-size v vmodule log-flush-frequency".split()
+    " http2-max-size v vmodule log-flush-frequency version help".split()
 ).union(FILE_FLAGS)
+KNOWN_SINCE, KNOWN_BEFORE = (0, 4), (0, 23)
+"""The releases that have no flags but these."""
 PAIRS = (("tls-cert-file", "tls-private-key-file"), ("upstream-client-cert-file", "upstream-client-key-file"))
 TLS_VERSIONS = ("VersionTLS10", "VersionTLS11", "VersionTLS12", "VersionTLS13")
 

@@ -10,7 +10,7 @@ import pytest
 
 import render
 from render import checks
-from tests.objects import TESTDATA, service, stream, workload, write
+from tests.objects import TESTDATA, service, stream, thing, workload, write
 
 CASES = sorted((TESTDATA / "checks").glob("*.yaml"))
 BROKEN = stream(workload(args=["--metrics-addr=127.0.0.1:8080"]), service(selector={"app": "apq"}))
@@ -24,6 +24,8 @@ def test_case(case):
     ]
     expected = [(number, *mark.groups()) for number, mark in marks if mark]
     findings = [each for each in render.check(case) if each.check != "metrics-open" or case.stem == each.check]
+    # The objects are sketches, with only the fields that their case needs.
+    findings = [each for each in findings if not (each.check == "schema" and "is missing" in each.message)]
     assert [(each.line, each.severity, each.check) for each in findings] == [each[:3] for each in expected]
     for finding, (*_, words) in zip(findings, expected, strict=True):
         assert words in finding.message
@@ -88,7 +90,10 @@ def test_a_waiver_for_something_else_waives_nothing_and_is_reported():
 def test_formats(cli, tmp_path):
     write(tmp_path, {"a, b.yaml": BROKEN.replace("apq", '"x\\n::error 100%"')})
     line = BROKEN.splitlines().index("  selector:", 20) + 1
-    runs = {name: cli("check", "a, b.yaml", "--format", name) for name in ("text", "json", "sarif", "github")}
+    runs = {
+        name: cli("check", "a, b.yaml", "--waive=schema", "--format", name)
+        for name in ("text", "json", "sarif", "github")
+    }
     assert {run.status for run in runs.values()} == {1}
     assert runs["text"].out.startswith(f"a, b.yaml:{line}: error: Service ns/app: ")
     [finding] = json.loads(runs["json"].out)["findings"]
@@ -118,3 +123,19 @@ def test_a_folder_may_hold_other_yaml_and_several_targets(cli, tmp_path):
     assert cli("build", "-o", "out").status == 0
     assert [cli("check", folder).err for folder in ("m", "out")] == ["0 errors, 0 warnings\n"] * 2
     assert cli("check", "m/values.yaml").status == 2
+
+
+@pytest.mark.parametrize(
+    ("api_version", "cluster", "says"),
+    [
+        ("policy/v1beta1", "", "not served since Kubernetes 1.25"),
+        ("policy/v1beta1", "v1.25.3-eks", "not served since Kubernetes 1.25"),
+        ("policy/v1beta1", "1.24", None),
+        ("policy/v1", "1.20", "came in 1.21"),
+    ],
+)
+def test_an_api_version_must_be_served_by_the_cluster(cli, tmp_path, api_version, cluster, says):
+    write(tmp_path, {"a.yaml": thing(api_version, "PodDisruptionBudget", "a"), "render.yaml": "sources: [a.yaml]"})
+    for command in (["check", "a.yaml"], ["build"]):
+        run = cli(*command, f"--kube-version={cluster}")
+        assert (run.status, (says or "") in run.out + run.err) == (1 if says else 0, True)

@@ -148,7 +148,7 @@ def test_numbers_keep_their_spelling_in_text(cli, tmp_path):
 def test_findings_point_at_the_line_that_wrote_the_field(tmp_path):
     main = "{% import '_m.j2' as m %}\n{% for i in range(3) %}\n# {{ values.v }}\n{% endfor %}\n"
     main += "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  {{ m.spec() | trim | indent(2) }}\n  hostPID: 1\n"
-    macro = "{% macro spec() %}\ncontainers: []\nhostNetwork: {{ values.v }}\n{% endmacro %}"
+    macro = "{% macro spec() %}\ncontainers: [{name: a, image: a}]\nhostNetwork: {{ values.v }}\n{% endmacro %}"
     write(tmp_path, {"render.yaml": "sources: [a.j2]", "a.j2": main, "_m.j2": macro})
     with pytest.raises(render.FindingsError) as raised:
         render.build(project=tmp_path, values={"v": "a\nb"})

@@ -31,6 +31,7 @@ def test_namespace_leaves_strangers_of_the_same_name(tmp_path):
         certificate,
         *(thing("v1", kind, "app", None) for kind in ("Service", "ServiceAccount")),
         namespace="new",
+        waive=["schema"],
     )
     assert [each["namespace"] for each in one(result, "RoleBinding")["subjects"]] == ["monitoring", "new"]
     assert one(result, "Certificate")["spec"]["dnsNames"] == ["app.dev", "app.new.svc"]

@@ -68,10 +68,10 @@ def test_random_strategic_merges_agree_with_kustomize(needs, tmp_path, base, cha
 
 
 def test_a_json_merge_patch_replaces_lists_and_a_patch_may_be_a_template(tmp_path):
-    patch = "spec: {template: {spec: {containers: [{name: {{ values.name }}}]}}}"
+    patch = "spec: {template: {spec: {containers: [{name: {{ values.name }}, image: a}]}}}"
     entry = {"path": "p.j2", "type": "merge", "target": {"kind": "Deployment"}}
     assert containers(build(tmp_path, workload(), files={"p.j2": patch}, values={"name": "only"}, patches=[entry])) == [
-        {"name": "only"}
+        {"name": "only", "image": "a"}
     ]
 
 

@@ -3,6 +3,7 @@
 A shape is one of:
 
     "string", "integer", "number", "boolean", "int-or-string", "quantity", "any"
+    "int32", "base64", "time"          an integer or a string that Go decodes into these
     "core.v1.PodSpec"                  a name in the table's `shapes`
     {"field": shape, ...}              a map of known fields; under "*", the shape of any other
     [shape]                            a list
@@ -34,6 +35,10 @@ class Table(msgspec.Struct):
     """`apiVersion/kind` to the name of its shape."""
     cluster_kinds: list[str]
     shapes: dict[str, Shape]
+    required: dict[str, list[str]]
+    """By shape. Numbers and booleans are left out, since the server takes a missing one for zero."""
+    enums: dict[str, dict[str, list[str]]]
+    """By shape, then by the path to the field."""
 
 
 @cache
@@ -66,12 +71,16 @@ class Schemas:
             self._custom[key] = table().kinds.get("/".join(key)) or self._custom_shape(document)
         return self._custom[key]
 
+    def version(self, document: Document) -> Map:
+        """The entry of a CRD's `versions` for an object."""
+        name = document.api_version.rpartition("/")[2]
+        return next((each for each in maps(self.definition(document), "versions") if each.get("name") == name), {})
+
     def _custom_shape(self, document: Document) -> Shape | None:
-        for version in maps(self.definition(document), "versions"):
-            if version.get("name") == document.api_version.rpartition("/")[2]:
-                shape = from_openapi(mapping(version, "schema", "openAPIV3Schema"), custom=True)
-                return _as_object(shape if isinstance(shape, dict) else {"*": "any"})
-        return None
+        if not (version := self.version(document)):
+            return None
+        shape = from_openapi(mapping(version, "schema", "openAPIV3Schema"), custom=True)
+        return _as_object(shape if isinstance(shape, dict) else {"*": "any"})
 
     def is_namespaced(self, document: Document) -> bool | None:
         """None if neither Kubernetes, nor a CRD in the input, nor the table of common kinds says."""
@@ -116,6 +125,8 @@ def from_openapi(schema: Map, custom: bool = False) -> Shape:
             item,
             *(strings(schema, "x-kubernetes-list-map-keys") or [string(schema, "x-kubernetes-patch-merge-key")]),
         ]
+    if not custom and schema.get("format") in _FORMATS:
+        return _FORMATS[schema["format"]]
     if kind in ("string", "integer", "number", "boolean"):
         return kind
     if kind != "object":
@@ -131,11 +142,12 @@ def shape_name(definition: str) -> str:
     return _SPECIAL.get(name.rpartition(".")[2], name)
 
 
+_FORMATS = {"int32": "int32", "byte": "base64"}
 _SPECIAL = {
     "IntOrString": "int-or-string",
     "Quantity": "quantity",
-    "Time": "string",
-    "MicroTime": "string",
+    "Time": "time",
+    "MicroTime": "time",
     # What a CRD says inside its schemas is for the API server to judge.
     **dict.fromkeys(("RawExtension", "FieldsV1", "JSON", "JSONSchemaProps"), "any"),
 }

@@ -1,26 +1,44 @@
-"""Holding an object to its shape. Messages name fields and types, never values."""
+"""Holding an object to its shape and its rules. Messages name fields and types, never values."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 from render.errors import closest
-from render.fields import FieldPath, describe, format_path
+from render.fields import FieldPath, Map, describe, fingerprint, format_path, mapping, numbered
+from render.kube import olm
 from render.kube.document import Document
-from render.kube.schema import OBJECT_META, Schemas, Shape, resolve, table
+from render.kube.schema import OBJECT_META, Schemas, Shape, resolve, served, table
+from render.kube.schema.rules import DROPPED_FIELDS, rules_for
+from render.kube.schema.rules.formats import TIME
+from render.kube.schema.rules.forms import Complaint
+from render.kube.schema.served import Minor
 from render.patterns import lazy
 from render.yamlio.scalars import Styled
 
 _SCALARS: dict[str, tuple[tuple[type, ...], str]] = {
     "string": ((str,), "a string"),
     "integer": ((int,), "an integer"),
+    "int32": ((int,), "an integer"),
+    "time": ((str,), "a time"),
+    "base64": ((str,), "a string"),
     "number": ((int, float), "a number"),
     "boolean": ((bool,), "a boolean"),
     "int-or-string": ((int, str), "an integer or a string"),
     "quantity": ((int, float, str), "a quantity"),
 }
+_BITS = {"int32": 31, "int-or-string": 31, "integer": 63}
+_MOST_COMPARED = 10
+"""A field gets one fault. Those of one map are found together, so only the last few need be looked at."""
 _QUANTITY = lazy(r"[-+]?[0-9]*\.?[0-9]*(?<=[0-9.])(?:[KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?")
+_BASE64 = lazy(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 _RETIRED_GROUPS = ("extensions",)
+
+_SOUND: set[tuple[str, bytes]] = set()
+"""Parts that have passed, by shape and content. Workloads, and targets, repeat most of theirs."""
+_MOST_SOUND, _LARGEST_SOUND = 20_000, 4096
 
 
 class Fault(NamedTuple):
@@ -30,28 +48,92 @@ class Fault(NamedTuple):
     fix: str
 
 
-def validate(document: Document, schemas: Schemas) -> list[Fault]:
+def validate(document: Document, schemas: Schemas, minor: Minor | None = None) -> list[Fault]:
+    """`minor` is the cluster's release, if the user has said."""
     shape = schemas.shape(document)
-    walk = _Walk(custom=type(shape) is not str)
+    is_custom = type(shape) is not str
+    walk = _Walk(is_custom, minor)
     walk.visit(document.data, shape or {"metadata": OBJECT_META, "*": "any"}, (), None)
-    return walk.faults if shape else walk.faults + _unknown_kind(document, schemas)
+    if document.kind == olm.KIND and not shape:
+        walk.custom = False
+        for deployment, path in olm.deployments(document):
+            walk.visit(deployment.get("spec"), "apps.v1.DeploymentSpec", (*path, "spec"), None)
+    elif shape and is_custom:
+        walk.faults += _against_its_crd(document, schemas.version(document))
+    return walk.faults + list(_api_version(document, schemas, minor))
 
 
-def _unknown_kind(document: Document, schemas: Schemas) -> list[Fault]:
-    if schemas.definition(document):
-        return [
-            Fault(("apiVersion",), True, f"its CRD has no version {document.api_version}", "use one that the CRD lists")
-        ]
+def validate_schemas(definition: Document) -> Iterator[Fault]:
+    """The schemas inside a CRD, which are most of a release's bytes."""
+    from render.kube.schema.rules import crd_schemas
+
+    for index, version in numbered(definition.data, "spec", "versions"):
+        yield from (_fault(("spec", "versions", index), each) for each in crd_schemas.complaints(version))
+
+
+def _against_its_crd(document: Document, version: Map) -> Iterator[Fault]:
+    from render.kube.schema import custom
+
+    if version.get("served") is False:
+        yield Fault(
+            ("apiVersion",), True, f"its CRD does not serve {document.api_version}", "use a version that it does"
+        )
+    data = document.data
+    if "status" in mapping(version, "subresources"):  # Then the server drops a status that it is sent.
+        data = {key: value for key, value in data.items() if key != "status"}
+    for complaint in custom.complaints(data, mapping(version, "schema", "openAPIV3Schema")):
+        yield _fault((), complaint)
+
+
+def _fault(start: FieldPath, complaint: Complaint) -> Fault:
+    where, wrong, fix = complaint
+    path = (*start, *where)
+    return Fault(path, True, f"`{format_path(path)}` {wrong}" if path else f"it {wrong}", fix)
+
+
+def _api_version(document: Document, schemas: Schemas, minor: Minor | None) -> Iterator[Fault]:
+    api_version, kind = document.api_version, document.kind
+    if schemas.shape(document):
+        if minor and minor < (added := served.added_in(api_version, kind) or 0):
+            message = f"Kubernetes 1.{minor} has no {kind} in {api_version}, which came in 1.{added}"
+            yield Fault(("apiVersion",), True, message, "use an older API version, or a newer cluster")
+    elif schemas.definition(document):
+        yield Fault(("apiVersion",), True, f"its CRD has no version {api_version}", "use one that the CRD lists")
+    elif removed := served.removed_in(api_version, kind):
+        if minor is None or minor >= removed:
+            fix = f"use {versions[-1]}" if (versions := _versions_of(kind)) else "remove it: the kind has no successor"
+            message = f"{kind} in {api_version} is not served since Kubernetes 1.{removed}"
+            yield Fault(
+                ("apiVersion",), True, message, f"{fix}; for an older cluster, give its version (--kube-version)"
+            )
+    else:
+        yield from _unknown_kind(document)
+
+
+def _versions_of(kind: str) -> list[str]:
+    return [key.rpartition("/")[0] for key in table().kinds if key.endswith(f"/{kind}")]
+
+
+def _is_in_the_table(minor: Minor | None) -> bool:
+    """Whether the cluster is known to be no newer than the table, so that what the table lacks, it lacks too."""
+    return minor is not None and minor <= served.minor_of(table().version)
+
+
+def _unknown_kind(document: Document) -> list[Fault]:
     if "." in document.group and not document.group.endswith(".k8s.io"):
         return []
     known = [key.rpartition("/") for key in table().kinds]
     in_group = [(version, kind) for version, _, kind in known if version.rpartition("/")[0] == document.group]
-    versions = [version for version, _, kind in known if kind == document.kind]
+    versions = _versions_of(document.kind)
     if not in_group and document.group not in _RETIRED_GROUPS and ("." in document.group or not versions):
         return []
     message = f"Kubernetes {table().version} has no {document.kind} in {document.api_version}"
     if versions:
-        return [Fault(("apiVersion",), False, message, f"use {versions[0]}")]
+        # A cluster may have turned on the alpha or beta version of a recent kind.
+        has_kind = any(kind == document.kind for _, kind in in_group)
+        is_early = "alpha" in document.api_version or "beta" in document.api_version
+        may_exist = has_kind and is_early and bool(served.added_in(versions[-1], document.kind))
+        return [Fault(("apiVersion",), not may_exist, message, f"use {versions[-1]}")]
     meant = closest(document.kind, (kind for _, kind in in_group), 0.88)
     return [
         Fault(("kind",), bool(meant), message, f"did you mean {meant!r}?" if meant else "check the kind and version")
@@ -59,14 +141,16 @@ def _unknown_kind(document: Document, schemas: Schemas) -> list[Fault]:
 
 
 class _Walk:
-    def __init__(self, custom: bool) -> None:
+    def __init__(self, custom: bool, minor: Minor | None) -> None:
+        self.minor = minor
         self.custom = custom
         self.shapes = table().shapes
         self.faults: list[Fault] = []
 
     def visit(self, value: Any, shape: Shape, path: FieldPath, parent: Shape) -> None:
-        if type(shape) is str:
-            shape = self.shapes.get(shape, shape)
+        if type(shape) is str and shape in self.shapes:
+            self._named(value, shape, path, parent)
+            return
         kind = type(value)
         if kind is dict and type(shape) is dict:
             other = shape.get("*")
@@ -79,10 +163,35 @@ class _Walk:
         elif kind is list and type(shape) is list:
             expected = shape[0]
             for index, item in enumerate(value):
-                if expected != "string" or type(item) is not str:
+                if item is None and type(resolve(expected)) is dict:  # Go reads it as an empty struct.
+                    self.visit({}, expected, (*path, index), parent)
+                elif expected != "string" or type(item) is not str:
                     self.visit(item, expected, (*path, index), parent)
         elif value is not None and shape != "any":
             self._scalar(value, shape, path)
+
+    def _named(self, value: Any, name: str, path: FieldPath, parent: Shape) -> None:
+        content = fingerprint(value)
+        if (name, content) in _SOUND:
+            return
+        before = len(self.faults)
+        self.visit(value, self.shapes[name], path, parent)
+        if not DROPPED_FIELDS.isdisjoint(path):
+            return
+        if type(value) is dict:
+            self._hold_to_rules(value, name, path)
+        # A placeholder's quotes count, and are no part of the fingerprint.
+        can_be_kept = len(content) < _LARGEST_SOUND and b"${" not in content and len(_SOUND) < _MOST_SOUND
+        if len(self.faults) == before and can_be_kept:
+            _SOUND.add((name, content))
+
+    def _hold_to_rules(self, node: Map, name: str, path: FieldPath) -> None:
+        rules = rules_for(name)
+        for rule in chain(rules.always, *map(rules.by_key.__getitem__, filter(rules.by_key.__contains__, node))):
+            for complaint in rule.complaints(node):
+                fault = _fault(path, complaint)
+                if not any(fault.path == each.path for each in self.faults[-_MOST_COMPARED:]):
+                    self.faults.append(fault)
 
     def _scalar(self, value: Any, shape: Shape, path: FieldPath) -> None:
         types, wanted = _SCALARS[shape] if type(shape) is str else ((), describe(shape))
@@ -94,6 +203,20 @@ class _Walk:
                     Fault(path, True, f"`{format_path(path)}` is not a quantity", "write it like 500m, 1G or 64Mi")
                 )
                 return
+            if shape == "time" and not TIME.test(value):
+                self.faults.append(_fault(path, ((), "is not a time", f"make it {TIME.wording}, or null")))
+                return
+            if shape == "base64" and not _BASE64.fullmatch(value.replace("\n", "").replace("\r", "")):
+                self.faults.append(_fault(path, ((), "is not base64", "encode it; or, in a Secret, use `stringData`")))
+                return
+        elif (
+            type(shape) is str
+            and shape in _BITS
+            and type(value) is int
+            and not -(1 << _BITS[shape]) <= value < 1 << _BITS[shape]
+        ):
+            self.faults.append(_fault(path, ((), "is too large", f"keep it below 2^{_BITS[shape]}")))
+            return
         if type(value) in types or (type(value) is float and value.is_integer() and int in types):
             return
         fix = "quote it" if shape == "string" and not isinstance(value, dict | list) else f"make it {wanted}"
@@ -107,7 +230,7 @@ class _Walk:
             certain, fix = True, "it belongs one level up; check the indentation"
         elif below := _find_below(shape, key):
             certain, fix = True, f"it belongs under `{below}`"
-        elif self.custom or path[-2:-1] == ("metadata",):
+        elif self.custom or _is_in_the_table(self.minor) or path[-2:-1] == ("metadata",):
             certain, fix = True, "remove it"
         else:
             certain, fix = False, f"remove it, unless it is newer than Kubernetes {table().version}"

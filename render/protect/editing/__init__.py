@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from render.fields import string
+from render.image.bundle import PROXY_IMAGE
+from render.kube import olm
 from render.protect.editing import app, closing_policies, monitors, policies, rbac, services, sidecar, tls
 from render.protect.editing.editor import Editor
 from render.protect.plan import Plan
@@ -17,6 +20,9 @@ def carry_out(wiring: Wiring, plans: list[Plan]) -> Editor:
         declared = app.close(editor, plan)
         proxies[plan] = sidecar.place(editor, plan, declared)
         app.redirect_probes(editor, plan, proxies[plan])
+        pod = plan.port.pod
+        if pod.is_in_bundle and olm.relate_image(pod.document, PROXY_IMAGE, string(proxies[plan].data, "image")):
+            editor.log(pod.document, "its relatedImages list the proxy's")
     for pod, planned in editor.plans_of.items():
         pod.refresh(
             *(plan.port.app.data for plan in planned if plan.port.app), *(proxies[plan].data for plan in planned)

@@ -48,7 +48,7 @@ def _create(editor: Editor, pod: Pod, name: str, spec: Map) -> Document:
 def _selects_only(editor: Editor, policy: Document, pod: Pod) -> bool:
     """A selector that is wider than the workload's own may also select pods that an operator makes later."""
     demanded = mapping(policy.data, "spec", "podSelector", "matchLabels")
-    own = mapping(pod.document.data, "spec", "selector", "matchLabels") or pod.labels
+    own = mapping(pod.selector, "matchLabels") or pod.labels
     is_narrow = OWN_LABEL in demanded or (bool(own) and own.keys() <= demanded.keys())
     return is_narrow and editor.wiring.policed_by(policy) == [pod]
 

@@ -32,7 +32,7 @@ class Editor:
 
     def create(self, pod: Pod, api_version: str, kind: str, name: str, body: Map, **metadata: Any) -> Document:
         """Add an object for a workload's sake, in its namespace unless `metadata` names another."""
-        metadata = {"name": name, "namespace": pod.document.namespace, **metadata}
+        metadata = {"name": name, "namespace": pod.written_namespace, **metadata}
         if not metadata["namespace"]:
             del metadata["namespace"]
         document = pod.document.derive({"apiVersion": api_version, "kind": kind, "metadata": metadata, **body})
@@ -55,7 +55,7 @@ class Editor:
     def own_labels(self, pod: Pod) -> Map:
         """Labels that select this workload's pods and no others. One is added if there are none such."""
         if OWN_LABEL not in pod.labels:
-            for labels in (mapping(pod.document.data, "spec", "selector", "matchLabels"), pod.labels):
+            for labels in (mapping(pod.selector, "matchLabels"), pod.labels):
                 if labels and self.wiring.pod_index.select({"matchLabels": labels}, pod.namespace) == [pod]:
                     return dict(clone(labels))
         return {OWN_LABEL: self.own_label(pod)}
@@ -68,7 +68,7 @@ class Editor:
             return index.select({"matchLabels": {OWN_LABEL: value}}, pod.namespace)
 
         if OWN_LABEL not in pod.labels or holders(pod.labels[OWN_LABEL]) != [pod]:
-            value = names.free(base_name(pod), pod.document.kind.lower()[:20], holders)
+            value = names.free(base_name(pod), pod.kind.lower()[:20], holders)
             self.log(pod.document, f"labelled its pods {OWN_LABEL}={value}, to single them out")
             pod.labels = ensure_map(pod.template, "metadata", "labels")
             pod.labels[OWN_LABEL] = value

@@ -61,7 +61,7 @@ class Scrapers:
             endpoint["scheme"] = "https"
         endpoint.pop("basicAuth", None)
         # What was sent to the plain port was never checked, and need not be anything that the proxy accepts.
-        if was_plain or not has_credentials(endpoint) or id(endpoint) in self._sent_by:
+        if was_plain or not has_credentials(endpoint, plan.port.takes_certificates) or id(endpoint) in self._sent_by:
             self._authorize(plan, endpoint, document.kind, document.namespace, role)
         wanted = trust.for_monitor(document.kind, self._editor.wiring.namespace_of(document))
         if len(self._servers[id(endpoint)]) > 1:  # It cannot expect several certificates' names.
@@ -126,7 +126,7 @@ class Scrapers:
         endpoint: Map = {"port": port["name"], "scheme": "https"}
         if plan.port.path != "/metrics":
             endpoint["path"] = plan.port.path
-        self._authorize(plan, endpoint, "ServiceMonitor", pod.document.namespace, role)
+        self._authorize(plan, endpoint, "ServiceMonitor", pod.written_namespace, role)
         endpoint["tlsConfig"] = trust.for_monitor("ServiceMonitor", service.namespace)
         spec = {"selector": {"matchLabels": labels}, "endpoints": [endpoint]}
         name = editor.free_name(pod, "ServiceMonitor", "metrics")

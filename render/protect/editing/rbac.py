@@ -6,10 +6,11 @@ import msgspec
 
 from render.fields import Map, canonical, clone, maps, strings
 from render.image.bundle import PROXY_IMAGE
-from render.kube import names
+from render.kube import names, olm
 from render.protect.editing.editor import Editor, base_name
 from render.protect.editing.sidecar import Proxy
 from render.protect.plan import Plan
+from render.wiring import Pod
 from render.wiring.access import REVIEW_RULES, REVIEWS
 from render.yamlio.writer import dump
 
@@ -26,7 +27,17 @@ def grant_reviews(editor: Editor, plan: Plan) -> None:
         return
     if pod.account == "default":
         editor.note(pod, "it runs as the account `default`, so every such pod in its namespace may now create reviews")
-    bind(editor, plan, role(editor, plan, "auth-proxy", REVIEW_RULES), pod.account, "auth-proxy")
+    if pod.is_in_bundle:
+        _grant_in_bundle(editor, pod, pod.account, REVIEW_RULES)
+    else:
+        bind(editor, plan, role(editor, plan, "auth-proxy", REVIEW_RULES), pod.account, "auth-proxy")
+
+
+def _grant_in_bundle(editor: Editor, pod: Pod, account: str, rules: list[Map]) -> None:
+    editor.log(pod.document, f"added to the clusterPermissions of {account}")
+    olm.grant(pod.document, account, rules)
+    for made in olm.rbac(pod.document):
+        editor.wiring.access.add(made)
 
 
 def configure_authorization(editor: Editor, plan: Plan, proxy: Proxy) -> None:
@@ -65,6 +76,9 @@ def role(editor: Editor, plan: Plan, purpose: str, rules: list[Map]) -> str:
 
 
 def bind(editor: Editor, plan: Plan, role: str, account: str, purpose: str, namespace: str = "") -> None:
+    if not (namespace or plan.namespace):
+        _grant_in_bundle(editor, plan.port.pod, account, [plan.access or {}])
+        return
     name = names.free(_cluster_wide_name(plan), purpose, lambda name: editor.wiring.find("ClusterRoleBinding", name))
     body = {
         "roleRef": {"apiGroup": _RBAC, "kind": "ClusterRole", "name": role},
@@ -77,4 +91,4 @@ def _cluster_wide_name(plan: Plan) -> str:
     """`account.namespace`. No namespace holds a dot, so no two pairs give one name."""
     pod = plan.port.pod
     owner = base_name(pod) if pod.account == "default" else pod.account
-    return ".".join(names.slug(part) if "${" in part else part for part in (owner, plan.namespace))
+    return ".".join(names.slug(part) if "${" in part else part for part in (owner, plan.namespace) if part)

@@ -72,7 +72,7 @@ class Bystanders:
         """One port of a Service, or one endpoint of a monitor, can switch to the proxy only for all that it reaches."""
         if id(part) not in self._left_behind:
             self._left_behind[id(part)] = [
-                f"--protect {pod.document.kind}/{pod.name}:{number}"
+                f"--protect {pod.kind}/{pod.name}:{number}"
                 for pod, number in dict.fromkeys(reached)
                 if number and not pod.proxy_on(number) and (pod, number) not in self._protected
             ]

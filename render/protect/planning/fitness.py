@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from render.fields import describe, dig, format_path
+from render.fields import describe, dig, format_path, maps
 from render.protect.plan import CannotProtect, Port
 from render.wiring import Pod, Wiring, endpoints
 
@@ -55,6 +55,10 @@ def _require_shapes(wiring: Wiring, pod: Pod) -> None:
 
     for path, empty in _IN_TEMPLATE:
         require(dig(pod.template, *path), empty, "its pod", path)
+    if pod.is_in_bundle:
+        granted = dig(pod.document.data, "spec", "install", "spec", "clusterPermissions")
+        for listed in (granted, *(each.get("rules") for each in maps(granted))):
+            require(listed, [], pod.document, ("clusterPermissions",))
     for container in pod.containers:
         for key in _IN_CONTAINER:
             require(container.data.get(key), [], container.name, (key,))
@@ -66,8 +70,10 @@ def _require_shapes(wiring: Wiring, pod: Pod) -> None:
 def namespace_of(wiring: Wiring, port: Port) -> str:
     """Where the pod will run. Objects with no namespace are taken to go where the bindings put their accounts."""
     pod = port.pod
-    if namespace := pod.document.namespace or port.settings.namespace or wiring.namespace:
+    if namespace := pod.written_namespace or port.settings.namespace or wiring.namespace:
         return namespace
+    if pod.is_in_bundle and port.settings.tls not in ("cert-manager", "openshift"):
+        return ""  # OLM makes the bindings, and only a certificate's name would need the namespace.
     bound = _bound_in(wiring, [pod]) or _bound_in(wiring, [each for each in wiring.pods if not each.namespace])
     if len(bound) == 1:
         return bound[0]

@@ -110,7 +110,7 @@ def _says_which_port(settings: Protect) -> bool:
 def _fits(pod: Pod, entry: Protect) -> bool:
     kind = entry.workload.rpartition("/")[0].lower().partition(".")[0]
     kind = _SHORT_KINDS.get(kind, kind.removesuffix("s"))
-    return kind in ("", pod.document.kind.lower()) and (not entry.namespace or pod.namespace in ("", entry.namespace))
+    return kind in ("", pod.kind.lower()) and (not entry.namespace or pod.namespace in ("", entry.namespace))
 
 
 def _find_pods(wiring: Wiring, entry: Protect) -> list[Pod]:
@@ -121,7 +121,7 @@ def _find_pods(wiring: Wiring, entry: Protect) -> list[Pod]:
     if not pods:
         fix = f"did you mean {by_name[name][0]}?" if name in by_name else suggest(name, by_name)
         raise RenderError(f"cannot protect {entry.workload}: there is no such workload", fix)
-    if len(kinds := sorted({pod.document.kind for pod in pods})) > 1:
+    if len(kinds := sorted({pod.kind for pod in pods})) > 1:
         fix = "write " + " or ".join(f"{kind}/{name}" for kind in kinds)
         raise RenderError(f"{name} names more than one workload", fix)
     return pods

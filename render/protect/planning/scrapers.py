@@ -73,7 +73,9 @@ def access_rule(wiring: Wiring, port: Port, listen_port: int) -> Map | None:
 
 
 def _require_no_new_scraper(port: Port, proxy: Container, scrapes: list[Scrape]) -> None:
-    lacking = any(each in port.callers.scrapes or not has_credentials(each.endpoint) for each in scrapes)
+    lacking = any(
+        each in port.callers.scrapes or not has_credentials(each.endpoint, port.takes_certificates) for each in scrapes
+    )
     if (lacking or (port.settings.monitor and not scrapes)) and port.settings.scraper != "prometheus":
         cause = f"a scraper must be granted what the config file of {proxy.name} asks, and the files do not show that"
         fix = "add its ConfigMap to the input, give `resourceAttributes`, or say `scraper: prometheus`"

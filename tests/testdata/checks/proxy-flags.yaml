@@ -22,7 +22,7 @@ spec:
     - --tls-cert-file=/tls/tls.crt  # error: proxy-flags no volume provides
     - --tls-private-key-file=/ca/tls.key
     - --tls-min-version=1.2  # error: proxy-flags unknown
-    - --tls-ciphers-suites=A  # warning: proxy-flags not a known flag
+    - --tls-ciphers-suites=A  # error: proxy-flags not a known flag
     - --ignore-paths=/healthz,/*  # error: proxy-flags lets anyone read /metrics
     - --v=10  # warning: proxy-flags tokens
 ---

@@ -20,7 +20,7 @@ spec:
         resources: {limits: {memory: 1GB}}  # error: schema not a quantity
         volumeMounts: [{name: absent, mountPath: /a}]  # error: schema not among its volumes
 ---
-apiVersion: policy/v1beta1  # warning: schema has no PodDisruptionBudget
+apiVersion: policy/v1beta1  # error: schema not served since Kubernetes 1.25
 kind: PodDisruptionBudget
 metadata: {name: app}
 ---
@@ -32,6 +32,8 @@ spec:
   names: {kind: Widget, plural: widgets}
   versions:
   - name: v1
+    served: true
+    storage: true
     schema:
       openAPIV3Schema:
         type: object
@@ -40,6 +42,9 @@ spec:
             type: object
             properties:
               size: {type: integer}
+              tier: {type: string, enum: [gold]}
+              code: {type: string, pattern: "^[[:digit:]]+$"}
+              typo: {type: string, maxLenght: 3}  # error: schema not a keyword
               port: {x-kubernetes-int-or-string: true}
               free: {type: object, x-kubernetes-preserve-unknown-fields: true}
 ---
@@ -50,4 +55,6 @@ spec:
   size: large  # error: schema not an integer
   colour: red  # error: schema unknown field
   port: http
+  tier: Gold  # error: schema `spec.tier` is not valid
+  code: a1  # error: schema `spec.code` is not valid
   free: {anything: [1]}
