@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import render
-from benchmarks import workloads
+from benchmarks import registry, workloads
 from benchmarks.measure import Command, Timing, call, medians, output, peak_megabytes, process
 from render.fields import Map
 from render.yamlio.writer import dump
@@ -64,6 +64,26 @@ def rows(scratch: Path, runs: int, data: Path | None) -> Iterator[Row]:
     times = medians(runs * 5, call(lambda: render.build(project=project).to_yaml()), process(helm))
     yield "That build through the library, warm", Timing(times[0]), "helm", Timing(times[1]), "10x"
     yield _many_targets(scratch / "targets", runs)
+    yield _locking(scratch / "lock", runs)
+
+
+def _locking(folder: Path, runs: int, count: int = 200) -> Row:
+    with registry.serving() as host:
+        images = [f"{host}/{name}:v1" for name in workloads.names(count)]
+        for image in images:
+            registry.push(image)
+        apps = "---\n".join(
+            workloads.app(name, image=image) for name, image in zip(workloads.names(count), images, strict=True)
+        )
+        workloads.write(folder, {"render.yaml": "sources: [apps.yaml]\n", "apps.yaml": apps})
+        ours: Command = [RENDER, "lock", "--update", "-f", folder]
+        theirs: Command = ["sh", "-c", 'for image; do crane digest "$image"; done', "sh", *images]
+        output(ours)
+        digests = render.lock(project=folder).digests
+        if [digests[image] for image in images] != output(theirs).split():
+            raise SystemExit("the two sides found different digests")
+        mine, peer = _race(runs, ours, theirs)
+    return f"Lock {count} images", mine, "`crane digest` in a loop", peer, "4x"
 
 
 def _many_targets(folder: Path, runs: int, targets: int = 200) -> Row:

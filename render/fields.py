@@ -182,3 +182,15 @@ def merge_into(base: Map, layer: Map) -> None:
             merge_into(base[key], value)
         else:
             base[key] = clone(value)
+
+
+def path_to(node: Any, wanted: Any) -> FieldPath:
+    """The way to a map or list that is inside a node. Empty if it is not."""
+    pending: list[tuple[FieldPath, Any]] = [((), node)]
+    while pending:
+        path, part = pending.pop()
+        if part is wanted:
+            return path
+        if isinstance(part, dict | list):
+            pending += [((*path, key), part[key]) for key in (part if isinstance(part, dict) else range(len(part)))]
+    return ()

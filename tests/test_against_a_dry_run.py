@@ -10,6 +10,7 @@ import yaml
 import render
 from render.fields import dig
 from render.kube.schema import table
+from render.kube.schema.rules import DROPPED_FIELDS
 from render.manifests import inputs
 from tests.cluster import wait_for
 from tests.mistakes import mistakes
@@ -128,8 +129,8 @@ def test_diff_marks_the_changes_that_the_server_refuses_and_no_others(installed,
     tally, missed, false = Counter(), [], []
     for new, what in mistakes(installed, ROUNDS, SEED):
         old = originals.get((new["kind"], dig(new, "metadata", "name")))
-        # This server drops a container's `restartPolicy` and its rules, which a newer one keeps.
-        if old is None or " metadata" in what or "containers.0.restartPolicy" in what:
+        # This server drops some fields, which a newer one keeps.
+        if old is None or any(each in what for each in (" metadata", "containers.0.restartPolicy", *DROPPED_FIELDS)):
             continue
         if errors_in(new) or refusal_to_create(server, new) != "":
             continue  # Only a valid object shows what the update alone forbids.

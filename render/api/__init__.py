@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from render.compare.review import Review
     from render.findings import Finding
     from render.jobs.audit import Endpoint
+    from render.jobs.lock import Locked
     from render.jobs.runner import Runner
     from render.jobs.write import Written
     from render.manifests.result import Result
@@ -180,11 +181,24 @@ def diff(before: Manifests, after: Manifests, *, mask: Names = ()) -> list[Diffe
 
 
 @public
-def images(manifests: Manifests) -> list[str]:
+def images(manifests: Manifests, *, image_fields: Names = ()) -> list[str]:
     """The images in use, sorted, each once."""
-    from render.image.visitor import in_use
+    from render.image.visitor import Field, in_use
 
-    return in_use(inputs.read(manifests))
+    return in_use(inputs.read(manifests), [*map(Field.parse, names(image_fields))])
+
+
+@public
+def lock(
+    targets: Names = (), *, project: PathLike | None = None, update: bool | Names = False, jobs: int = 1
+) -> Locked:
+    """Write the digest of each tag into render.lock. `update` looks locked tags up again: all, or those named."""
+    from render.jobs.lock import EVERY_IMAGE, lock
+    from render.project.file import Overrides, Project
+
+    loaded = Project(project)
+    again = [EVERY_IMAGE] if update is True else names(update or ())
+    return lock(_runner(False, jobs), loaded, loaded.select(names(targets), Overrides()), again)
 
 
 @public

@@ -25,7 +25,8 @@ _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     **dict.fromkeys(("target", "provider", "namespace", "base", "kube_version"), _TEXT),
     **dict.fromkeys(("offline", "all_ports", "network_policy"), _FLAG),
     **dict.fromkeys(("values", "mirrors", "images"), _MAP),
-    **dict.fromkeys(("targets", "waive", "deny", "mask"), _LIST),
+    **dict.fromkeys(("targets", "waive", "deny", "mask", "image_fields"), _LIST),
+    "update": ((bool, int, str, Iterable), "True, False or the names of images"),
     "jobs": ((int,), "a number"),
 }
 _REQUIRED = ("output", "folder", "base", "jobs")

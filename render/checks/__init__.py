@@ -7,7 +7,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from render.checks import dangling, monitors, naming, objects, ports, proxies, proxy_flags, services
+from render.checks import dangling, images, monitors, naming, objects, ports, proxies, proxy_flags, services
 from render.checks.base import Check, Problem
 from render.checks.waivers import UNUSED, Denial, Waiver, Waivers
 from render.errors import RenderError, suggest
@@ -36,6 +36,8 @@ BUILT_IN = (
     Check("probe-unreachable", ports.probe_unreachable),
     Check("monitor-miswired", monitors.monitor_miswired),
     Check("policy-blocks-port", proxies.policy_blocks_port),
+    Check("image-unpinned", images.image_unpinned, is_on_request=True),
+    Check("image-unmirrored", images.image_unmirrored, is_on_request=True),
     Check("duplicate-object", objects.duplicate_object),
     Check("duplicate-key", objects.duplicate_key),
     Check("name-invalid", naming.name_invalid),
@@ -58,14 +60,15 @@ def run(
     """Every finding that is not waived, in the order of the input. Those of a denied check are errors."""
     checks, denied = catalogue(), denied_checks(deny)
     waived = Waivers(waivers, wiring.documents, [check.id for check in checks])
-    checks = [check for check in checks if only is None or check.id in only]
+    idle = {check.id for check in checks if check.is_on_request and check.id not in denied}
+    checks = [check for check in checks if check.id not in idle and (only is None or check.id in only)]
     findings = [
         _finding(check.id, problem)
         for check in checks
         for problem in check.find(wiring)
         if not waived.covers(check.id, problem.on, problem.port)
     ]
-    findings += waived.unused() if report_unused else []
+    findings += waived.unused(idle) if report_unused else []
     findings = [replace(each, severity="error") if each.check in denied else each for each in findings]
     return sorted(dict.fromkeys(findings), key=lambda finding: (finding.file, finding.line))
 

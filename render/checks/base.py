@@ -29,6 +29,8 @@ class Check(Struct):
 
     id: str
     find: Callable[[Wiring], Iterable[Problem]]
+    is_on_request: bool = False
+    """It runs only where `deny` names it."""
 
 
 def error_if(certain: object) -> Severity:

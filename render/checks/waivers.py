@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -68,7 +68,8 @@ class Waivers:
         self._used.update(found)
         return bool(found)
 
-    def unused(self) -> list[Finding]:
+    def unused(self, idle: Collection[str]) -> list[Finding]:
+        """The `idle` checks have not run, so nothing is known of their waivers."""
         if (UNUSED, "") in self._given:
             return []
         findings = [
@@ -83,10 +84,10 @@ class Waivers:
                 "remove it",
             )
             for key, waiver in self._given.items()
-            if key not in self._used and not waiver.quiet
+            if key not in self._used and not waiver.quiet and key[0] not in idle
         ]
         for check, document in self._annotated:
-            if (check, document) not in self._used:
+            if (check, document) not in self._used and check not in idle:
                 at = document.position("metadata", "annotations", ANNOTATION)
                 fix = "remove it" if check in self._known else suggest(check, self._known)
                 who = (document.kind, document.namespace, document.name)

@@ -148,7 +148,8 @@ def check(arguments: Namespace, terminal: Terminal) -> int:
     from render.project.pieces import Composed
     from render.reports import findings as reports
 
-    findings = check(terminal.inputs(arguments.files), Composed(_pieces(arguments)))
+    pieces = _pieces(arguments, mirrors=_pairs(arguments.mirror, "--mirror"))
+    findings = check(terminal.inputs(arguments.files), Composed(pieces))
     terminal.write(reports.FORMATS[arguments.format](findings), colour=arguments.format == "text")
     terminal.say(reports.summary(findings))
     return 1 if errors(findings) else 0
@@ -218,7 +219,34 @@ def test(arguments: Namespace, terminal: Terminal) -> int:
 def images(arguments: Namespace, terminal: Terminal) -> int:
     from render.reports import one_line
 
-    terminal.write("".join(one_line(image) + "\n" for image in api.images(terminal.inputs(arguments.files))))
+    if arguments.format == "mirror":
+        from render.jobs.lock import copies
+        from render.project.file import choose
+
+        found = copies(
+            _runner(arguments, terminal), choose(arguments.file, None, arguments.operands, _overrides(arguments))
+        )
+        lines = ["=".join(pair) for pair in found.pairs]
+        terminal.say(*(f"note: {note}" for note in found.notes))
+    elif arguments.file:
+        raise RenderError(
+            "only --format mirror reads a project", "or list its images with `render build | render images`"
+        )
+    else:
+        lines = api.images(terminal.inputs(arguments.operands), image_fields=arguments.image_field)
+    terminal.write("".join(one_line(line) + "\n" for line in lines))
+    return 0
+
+
+def lock(arguments: Namespace, terminal: Terminal) -> int:
+    from render.jobs.lock import lock
+    from render.project.file import Project
+
+    project = Project(arguments.file)
+    targets = project.select(arguments.targets, _overrides(arguments))
+    locked = lock(_runner(arguments, terminal), project, targets, arguments.update)
+    summary = f"{project.lock_path} holds {count(len(locked.digests), 'image')}"
+    terminal.say(*locked.changes, *(f"note: {note}" for note in locked.notes), summary)
     return 0
 
 
@@ -258,5 +286,19 @@ def completion(arguments: Namespace, terminal: Terminal) -> int:
 
 COMMANDS: dict[str, Callable[[Namespace, Terminal], int]] = {
     command.__name__.replace("_", "-"): command
-    for command in (build, audit, inject, check, matrix, diff, test, images, init, helm_plugin, schema, completion)
+    for command in (
+        build,
+        audit,
+        inject,
+        check,
+        matrix,
+        diff,
+        test,
+        images,
+        lock,
+        init,
+        helm_plugin,
+        schema,
+        completion,
+    )
 }

@@ -216,7 +216,8 @@ def _check(command: _Parser) -> None:
     """
     _manifests(command)
     _format(command, "text", "json", "sarif", "github")
-    _config(command, "`apps`, `waive` and `deny`")
+    _config(command, "`apps`, `waive`, `deny` and other settings")
+    command.add_argument("--mirror", action="append", default=[], metavar="FROM=TO", help="for `image-unmirrored`")
     _judging(command)
 
 
@@ -262,11 +263,35 @@ def _test(command: _Parser) -> None:
 
 
 def _images(command: _Parser) -> None:
-    """List the images in use, one a line.
+    """List the images in use, one a line; or what a project needs copied to its mirrors.
 
     render build prod | render images
+    render images --format mirror > mapping.txt && oc image mirror --keep-manifest-list -f mapping.txt
     """
-    _manifests(command)
+    command.add_argument("operands", nargs="*", metavar="FILE|DIR | TARGET", help="manifests; for `mirror`, targets")
+    _format(command, "text", "mirror")
+    command.add_argument("--image-field", action="append", default=[], metavar="KIND:PATH", help="a further field")
+    _project(command)
+
+
+def _lock(command: _Parser) -> None:
+    """Write the digest of each tag that the targets use into render.lock.
+
+    render lock
+    render lock --update
+    render lock --update quay.io/brancz/kube-rbac-proxy
+    """
+    command.add_argument("targets", nargs="*", metavar="TARGET", help="(default: all)")
+    command.add_argument(
+        "--update",
+        action="append",
+        nargs="?",
+        const="*",
+        default=[],
+        metavar="IMAGE",
+        help="look a locked tag up again; with no IMAGE, all",
+    )
+    _project(command)
 
 
 def _init(command: _Parser) -> None:
@@ -309,6 +334,7 @@ _COMMANDS: dict[str, Callable[[_Parser], None]] = {
     "diff": _diff,
     "test": _test,
     "images": _images,
+    "lock": _lock,
     "init": _init,
     "helm-plugin": _helm_plugin,
     "schema": _schema,

@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+
+from msgspec import Struct
 
 from render.errors import RenderError
 from render.fields import mapping, string
 from render.image import reference, visitor
 from render.image.bundle import Bundle
 from render.image.reference import repository_of
+from render.image.visitor import Field
 from render.kube.document import Document
+
+
+class ImageSettings(Struct, frozen=True):
+    """What the checks must know of `imageFields` and `mirrors`."""
+
+    fields: Sequence[Field] = ()
+    mirrors: Sequence[str] = ()
+
+    def is_mirrored(self, text: str) -> bool:
+        return any(f"{repository_of(text)}/".startswith(f"{_in_full(each)}/") for each in self.mirrors)
 
 
 class Mirrors:
@@ -41,13 +54,13 @@ class Mirrors:
         self._left.add(text)
         return text
 
-    def apply(self, documents: list[Document], bundle: Callable[[], Bundle]) -> None:
+    def apply(self, documents: list[Document], bundle: Callable[[], Bundle], fields: Iterable[Field]) -> None:
         if not self._prefixes:
             return
         pinned = bundle().references
         repositories = set(map(repository_of, pinned))
         for document in documents:
-            visitor.visit(document, self, repositories)
+            visitor.visit(document, lambda found: self(found.text), repositories, fields)
             # Operators read their operands' images from files in ConfigMaps. The bundle's are recognised there.
             data = mapping(document.data, "data") if document.kind == "ConfigMap" else {}
             for key in data:
@@ -55,6 +68,10 @@ class Mirrors:
                 mirrored = visitor.WORD.sub(lambda word: self(word[0]) if word[0] in pinned else word[0], text)
                 if mirrored != text:
                     data[key] = mirrored
+
+    def destinations(self) -> dict[str, str]:
+        """For each image that was met, where it now comes from. Empty if no mirror covers it."""
+        return dict.fromkeys(sorted(self._left), "") | {old: new for new, old in self.originals.items()}
 
     def notes(self) -> list[str]:
         unused = [f"the mirror for {prefix} matches no image" for prefix in self._unused]

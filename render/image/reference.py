@@ -36,6 +36,11 @@ class Reference(Struct, frozen=True):
         return f"docker.io/{self.path}" if "/" in self.path else f"docker.io/library/{self.path}"
 
     @property
+    def tagged(self) -> str:
+        """`repository:tag`, as the lock file spells it."""
+        return f"{self.repository}:{self.tag or 'latest'}"
+
+    @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any
 
-from render.fields import Map, mapping, maps, sequence, string
+from msgspec import Struct
+
+from render.errors import RenderError
+from render.fields import Map, dig, find, mapping, maps, sequence, string
 from render.image import reference
+from render.image.split import Split
 from render.kube import ignition, olm, options
 from render.kube.document import Document
 from render.kube.kinds import is_built_in
@@ -14,92 +18,159 @@ from render.kube.placeholders import assume_defaults
 from render.kube.workloads import templates
 from render.patterns import lazy
 
-Replace = Callable[[str], str]
-
 WORD = lazy(r"""[^\s,="';]+""")
 _NAMES_IMAGE = lazy(r"(^|-)(images?|img)(-(name|ref|uri|url))?$|^related-image-")
 _CONTAINER_FIELDS = ("initContainers", "containers", "ephemeralContainers")
+_VERSION_IS_NO_TAG = ("monitoring.coreos.com",)
+"""In these groups, `version` only tells the operator which flags the image has."""
 
 
-def in_use(documents: list[Document]) -> list[str]:
-    found: set[str] = set()
-
-    def record(image: str) -> str:
-        found.add(assume_defaults(str(image)))
-        return image
-
-    for document in documents:
-        visit(document, record)
-    return sorted(found)
+class Found(Struct, frozen=True):
+    text: str
+    is_guess: bool
+    """It looks like an image, but nothing says that it is one; or its operator may add to it."""
+    holder: Any
+    key: str | int
 
 
-def visit(document: Document, replace: Replace, known: Container[str] = ()) -> None:
+Replace = Callable[[Found], str]
+
+
+class Field(Struct, frozen=True):
+    """A place where the user says that an image stands."""
+
+    kind: str
+    path: tuple[str, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> Field:
+        kind, _, path = text.partition(":")
+        steps = path.replace("[*]", ".*").split(".")
+        if not kind or not all(steps):
+            raise RenderError(f"{text!r} does not name a field", "write KIND:PATH, such as Backup:spec.agents.*.ref")
+        return cls(kind, tuple(steps))
+
+
+def everything_in(document: Document, fields: Iterable[Field] = ()) -> list[Found]:
+    found: list[Found] = []
+
+    def record(each: Found) -> str:
+        found.append(each)
+        return each.text
+
+    visit(document, record, fields=fields)
+    return found
+
+
+def in_use(documents: list[Document], fields: Iterable[Field] = ()) -> list[str]:
+    return sorted(
+        {assume_defaults(str(each.text)) for document in documents for each in everything_in(document, fields)}
+    )
+
+
+def visit(document: Document, replace: Replace, known: Container[str] = (), fields: Iterable[Field] = ()) -> None:
     """Offer each image in an object to `replace`. The `known` repositories vouch for words that are in doubt."""
     if document.deferred:
         return
-    visitor = _Visitor(document, replace, known)
-    pods = [] if document.kind == olm.KIND else list(templates(document))  # It has images outside its pods too.
-    for template, path in pods:
-        edits = visitor.edits
-        visitor.pod(mapping(template, "spec"))
-        if document.kind == "MachineConfig" and visitor.edits > edits:
-            ignition.store(mapping(document.data, *path), template)
+    visitor, data = _Visitor(document, replace, known), document.data
+    for field in (each for each in fields if each.kind == document.kind):
+        for path, _ in find(data, field.path):
+            visitor.named_by_the_user(dig(data, *path[:-1]), path[-1])
     if document.kind == "ConfigMap":
-        visitor.settings(mapping(document.data, "data"))
-    elif not pods and not is_built_in(document.group):
-        visitor.custom(document.data.get("spec"))
+        visitor.inside(mapping(data, "data"), "data", is_settings=True)
+    elif is_built_in(document.group) or document.kind == "MachineConfig":
+        for template, path in templates(document):
+            edits = visitor.edits
+            visitor.pod(mapping(template, "spec"))
+            if document.kind == "MachineConfig" and visitor.edits > edits:
+                ignition.store(mapping(data, *path), template)
+    else:
+        visitor.inside({key: part for key, part in data.items() if key == "spec"}, "")
+        if document.kind == olm.KIND:
+            visitor.whole(document.annotations, "containerImage")
 
 
 class _Visitor:
     def __init__(self, document: Document, replace: Replace, known: Container[str]) -> None:
         self.document, self.replace, self.known = document, replace, known
         self.edits = 0
+        self._done: set[tuple[int, str | int]] = set()
+
+    def named_by_the_user(self, holder: Any, key: str | int) -> None:
+        if isinstance(holder[key], dict) and (split := Split.of(holder[key], is_under_an_image_key=True)):
+            self.split(split, is_guess=False)
+        else:
+            self.whole(holder, key)
 
     def pod(self, spec: Map) -> None:
-        for volume in maps(spec, "volumes"):
-            self.field(mapping(volume, "image"), "reference")
-        for container in (each for field in _CONTAINER_FIELDS for each in maps(spec, field)):
-            self.field(container, "image")
+        for volume in maps(spec, "volumes") if "volumes" in spec else ():
+            self.whole(mapping(volume, "image"), "reference")
+        for container in (each for field in _CONTAINER_FIELDS if field in spec for each in maps(spec, field)):
+            self.whole(container, "image")
             for holder, key, option in _option_values(container):
                 self.words(holder, key, option)
 
-    def settings(self, data: Map) -> None:
-        """A ConfigMap's value counts when it is one full reference and nothing else."""
-        for key in data:
-            if (image := reference.parse(string(data, key))) and image.registry and image.version:
-                self.field(data, key)
-
-    def custom(self, node: Any) -> None:
-        """In a custom resource: pod specs, and any field named `image` that holds more than a bare name."""
-        if isinstance(node, dict):
+    def inside(self, node: Any, name: str, is_settings: bool = False) -> None:
+        """A part of a custom resource, which stands under the key `name`; or the data of a ConfigMap."""
+        if isinstance(node, dict) and not is_settings:
             self.pod(node)
-            if (image := reference.parse(string(node, "image"))) and (image.version or image.registry):
-                self.field(node, "image")
-            node = [value for key, value in node.items() if key not in _CONTAINER_FIELDS]
-        for item in node if isinstance(node, list) else ():
-            self.custom(item)
+            split = Split.of(node, _names_image(name))
+            if split and not (split.version_field == "version" and self.document.group in _VERSION_IS_NO_TAG):
+                self.split(split, split.is_guess)
+        for key in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
+            own_name = key if isinstance(key, str) else name
+            if not isinstance(node[key], str):
+                self.inside(node[key], own_name)
+            elif image := reference.parse(node[key]):
+                is_named = _names_image(own_name) or options.normalise(name).endswith("images")
+                is_named = is_named or (own_name == "package" and bool(image.version) and "/" in image.path)
+                is_full = bool(image.registry and image.version)
+                if is_full or (is_named and not is_settings and (image.version or image.registry)):
+                    self.whole(node, key, is_guess=not is_named)
 
-    def field(self, holder: Map, key: str) -> None:
-        if image := string(holder, key):
-            self.set(holder, key, self.replace(image))
+    def whole(self, holder: Any, key: str | int, is_guess: bool = False) -> None:
+        if (image := string(holder, key)) and self._is_first_visit(holder, key):
+            self._set(holder, key, self.replace(Found(image, is_guess, holder, key)))
+
+    def split(self, split: Split, is_guess: bool) -> None:
+        first_visits = [self._is_first_visit(split.node, field) for field in split.name_fields]
+        if all(first_visits):
+            old = split.text
+            if (new := self.replace(Found(old, is_guess, split.node, split.name_fields[-1]))) != old:
+                split.write(new)
+                self.edits += 1
 
     def words(self, holder: Any, key: str | int, option: str) -> None:
-        if ":" in (text := string(holder, key)) or "/" in text:
-            replaced = WORD.sub(lambda word: self.replace(word[0]) if self.is_image(word[0], option) else word[0], text)
-            self.set(holder, key, replaced)
+        def replaced(word: str) -> str:
+            if not self._is_image(word, option):
+                return word
+            return self.replace(Found(word, not _names_image(option), holder, key))
 
-    def is_image(self, word: str, option: str) -> bool:
+        text = string(holder, key)
+        if (":" in text or "/" in text) and self._is_first_visit(holder, key):
+            self._set(holder, key, WORD.sub(lambda word: replaced(word[0]), text))
+
+    def _is_image(self, word: str, option: str) -> bool:
         """`redis:6379` is an address, and `example.com/team` a label, unless the option's name says otherwise."""
         if not (image := reference.parse(word)) or not (image.version or image.registry):
             return False
         if image.version and (image.registry or image.digest or ("/" in image.path and image.repository in self.known)):
             return True
-        return _NAMES_IMAGE.search(options.normalise(option)) is not None
+        return _names_image(option)
 
-    def set(self, holder: Any, key: str | int, text: str) -> None:
+    def _is_first_visit(self, holder: Any, key: str | int) -> bool:
+        is_first = (id(holder), key) not in self._done
+        self._done.add((id(holder), key))
+        return is_first
+
+    def _set(self, holder: Any, key: str | int, text: str) -> None:
         if text != holder[key]:
             holder[key] = text
             self.edits += 1
+
+
+def _names_image(name: str) -> bool:
+    return _NAMES_IMAGE.search(options.normalise(name)) is not None
 
 
 def _option_values(container: Map) -> Iterator[tuple[Any, str | int, str]]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -26,10 +25,11 @@ from render.providers import Plan, Provider
 from render.system.download import Downloader
 
 
-class Built(NamedTuple):
+class Built(Struct, frozen=True):
     result: Result
     """The objects in apply order, with the findings, errors included."""
     unread: list[Unread]
+    context: Context
 
 
 class _Rendered(Struct, frozen=True):
@@ -39,7 +39,8 @@ class _Rendered(Struct, frozen=True):
     notes: list[str]
 
 
-def build(target: Target, downloader: Downloader) -> Built:
+def build(target: Target, downloader: Downloader, is_gathering: bool = False) -> Built:
+    """With `is_gathering`, a tag that the lock lacks is noted, and is no error."""
     named = target.settings.setting("provider")
     if not named.value and not target.settings.entries("sources"):
         raise RenderError(
@@ -47,7 +48,7 @@ def build(target: Target, downloader: Downloader) -> Built:
         )
     with named.blaming():
         provider = providers.find(named.value) if named.value else None
-        context = Context(target, provider.bundle if provider else None, downloader)
+        context = Context(target, provider.bundle if provider else None, downloader, is_gathering)
         plan = _plan(provider, context) if provider else Plan([])
     rendered = _render(plan, context)
     recipe = _recipe(context)
@@ -64,7 +65,7 @@ def build(target: Target, downloader: Downloader) -> Built:
     left_over = [str(each) for each in unread if each.users == 1]
     notes = rendered.notes + left_over + outcome.notes + context.mirrors.notes()
     result = Result(stream.in_apply_order(outcome.documents), outcome.findings, outcome.changes, notes, extra=extra)
-    return Built(result, unread)
+    return Built(result, unread, context)
 
 
 def _plan(provider: Provider, context: Context) -> Plan:
@@ -104,6 +105,7 @@ def _recipe(context: Context) -> Recipe:
         bundle=lambda: context.bundle,
         pins=context.pins,
         mirrors=context.mirrors,
+        lock=context.lock,
         criteria=Criteria.of(config, context.target.is_shared),
         protect=steps.protect_entries(config),
         patches=patches,

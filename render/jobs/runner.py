@@ -42,8 +42,8 @@ class Runner(Struct, frozen=True):
 
         def work(target: Target) -> tuple[T, list[Unread]]:
             try:
-                result, unread = build(target, self.downloader)
-                return job(target, result), unread
+                built = build(target, self.downloader)
+                return job(target, built.result), built.unread
             except RenderError as error:
                 if len(targets) > 1:
                     error.cause += f" (target {target.name})"

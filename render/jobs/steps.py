@@ -1,6 +1,6 @@
 """The one sequence of steps. `build`, `inject`, the KRM function and a provider's extra manifests all go through it.
 
-patch -> set the namespace -> pin -> protect -> patch what that added -> mirror -> check
+patch -> set the namespace -> pin -> protect -> patch what that added -> lock -> mirror -> check
 """
 
 from __future__ import annotations
@@ -9,14 +9,16 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from render import checks
 from render.findings import Finding
 from render.image.bundle import Bundle
-from render.image.mirrors import Mirrors
+from render.image.lock import Lock
+from render.image.mirrors import ImageSettings, Mirrors
 from render.image.pinning import Pins
+from render.image.visitor import Field
 from render.kube.document import Document
 from render.kube.schema.served import Minor, minor_of
 from render.project.pieces import Composed, Piece
@@ -34,6 +36,7 @@ class Criteria(Struct, frozen=True):
     waivers: Sequence[checks.Waiver] = ()
     deny: Sequence[checks.Denial] = ()
     minor: Minor | None = None
+    images: ImageSettings = ImageSettings()
 
     @classmethod
     def of(cls, settings: Composed, is_shared: Callable[[Piece], bool]) -> Criteria:
@@ -45,10 +48,15 @@ class Criteria(Struct, frozen=True):
         version = settings.setting("kubeVersion")
         with version.blaming():
             minor = minor_of(version.value) if version.value else None
-        return cls(settings.values_of("apps"), waivers, deny, minor)
+        fields = []
+        for item in settings.entries("imageFields"):
+            with item.blaming():
+                fields.append(Field.parse(item.value))
+        images = ImageSettings(fields, list(settings.merged("mirrors").values()))
+        return cls(settings.values_of("apps"), waivers, deny, minor, images)
 
     def wire(self, documents: list[Document], namespace: str, **options: Any) -> Wiring:
-        return Wiring(documents, namespace, apps=self.apps, minor=self.minor, **options)
+        return Wiring(documents, namespace, apps=self.apps, minor=self.minor, images=self.images, **options)
 
 
 class Recipe(Struct, kw_only=True):
@@ -58,6 +66,7 @@ class Recipe(Struct, kw_only=True):
     pins: Pins
     mirrors: Mirrors
     criteria: Criteria
+    lock: Lock = field(default_factory=Lock)
     protect: Sequence[Entry] = ()
     patches: Sequence[Patch] = ()
     patches_must_match: bool = True
@@ -93,7 +102,7 @@ def run(documents: list[Document], recipe: Recipe) -> Outcome:
         from render.transform import namespace
 
         notes += namespace.move(documents, recipe.namespace, recipe.placed, recipe.cluster_scoped)
-    recipe.pins.apply(documents, recipe.templated)
+    recipe.pins.apply(documents, recipe.templated, criteria.images.fields)
 
     is_exempt = checks.exemptions(criteria.waivers, documents)
     request = Request(list(recipe.protect), recipe.bundle, is_exempt, [each.text for each in criteria.waivers])
@@ -102,7 +111,10 @@ def run(documents: list[Document], recipe: Recipe) -> Outcome:
     if recipe.patches_must_match:
         patcher.refuse_unmatched()
 
-    recipe.mirrors.apply(documents, recipe.bundle)
+    notes += recipe.lock.apply(documents, criteria.images.fields)
+    recipe.mirrors.apply(documents, recipe.bundle, criteria.images.fields)
+    if recipe.lock.is_gathering:  # Only the images are wanted.
+        return Outcome(documents, [], protected.changes, notes, protected.namespace, len(protected.plans))
     wiring = criteria.wire(documents, protected.namespace, unmirrored=recipe.mirrors.originals)
     findings = checks.run(wiring, criteria.waivers, criteria.deny, report_unused=recipe.reports_unused_waivers)
     findings = _on_the_users_word(findings, protected, criteria)

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 from render.errors import RenderError
 from render.fields import Map
 from render.image import bundle as bundles
+from render.image import lock
 from render.image.bundle import Bundle, UnknownKubeVersion
+from render.image.lock import Lock
 from render.image.mirrors import Mirrors
 from render.image.pinning import Pins
 from render.kube import stream
@@ -26,7 +28,9 @@ if TYPE_CHECKING:
 
 
 class Context:
-    def __init__(self, target: Target, default_bundle: Path | None, downloader: Downloader) -> None:
+    def __init__(
+        self, target: Target, default_bundle: Path | None, downloader: Downloader, is_gathering: bool = False
+    ) -> None:
         settings = target.settings
         self.target = target
         self.name = target.name
@@ -42,6 +46,7 @@ class Context:
             self.mirrors = Mirrors(settings.merged("mirrors"))
         has_foreign_images = bool(self.bundle_path and settings.entries("sources"))
         self.pins = Pins(lambda: self.bundle, settings.merged("images"), to_bundle=has_foreign_images)
+        self.lock = Lock(lock.read(target.project.lock_path) if target.project else None, is_gathering)
         self._engines: dict[Path, Engine] = {}
 
     @cached_property

@@ -13,6 +13,7 @@ from msgspec import Struct
 from render import settings
 from render.errors import RenderError, suggest
 from render.fields import describe, mapping
+from render.image import lock
 from render.kube import names
 from render.patterns import lazy
 from render.project.pieces import Composed, Piece
@@ -87,6 +88,7 @@ class Project:
         folder = self.path.parent
         self._defaults = Piece.read({**data, "targets": {}}, ProjectSettings, source, (), folder)
         self.golden_root: Path = folder / cast(ProjectSettings, self._defaults.settings).golden
+        self.lock_path = folder / lock.FILE_NAME
         targets = data.get("targets") or {"default": {}}
         if not isinstance(targets, dict):
             fix = "write a map from names to settings"

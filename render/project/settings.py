@@ -54,6 +54,8 @@ class StepSettings(Settings):
     bundle: str | None = None
     namespace: str = ""
     images: dict[str, str] = field(default_factory=dict)
+    image_fields: list[str] = field(default_factory=list)
+    """Further places where images stand, each as `KIND:PATH`."""
     protect: list[str | Protect] = field(default_factory=list)
     network_policy: bool = False
     """The default for every `protect` entry."""

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from msgspec.structs import replace
 
 from render.fields import Map, dig, mapping, strings
+from render.image.mirrors import ImageSettings
 from render.kube import olm
 from render.kube.document import Document
 from render.kube.placeholders import with_defaults
@@ -34,6 +35,7 @@ class Wiring:
         to_edit: bool = False,
         minor: int | None = None,
         is_thorough: bool = False,
+        images: ImageSettings | None = None,
     ) -> None:
         """`namespace` is where objects that have none will go. Without it, they may be in any.
 
@@ -42,6 +44,7 @@ class Wiring:
         self.namespace = namespace
         self.is_thorough = is_thorough
         """The schemas inside CRDs are to be checked too, which a build leaves to `render check`."""
+        self.images = images or ImageSettings()
         self.minor = minor
         """The cluster's release of Kubernetes, if the user has said: 34 for 1.34."""
         self.documents = list(documents if to_edit else map(with_defaults, documents))

@@ -32,7 +32,9 @@ def test_case(case):
         assert finding.fix
 
 
-@pytest.mark.parametrize("check", checks.BUILT_IN, ids=lambda check: check.id)
+@pytest.mark.parametrize(
+    "check", [each for each in checks.BUILT_IN if not each.is_on_request], ids=lambda check: check.id
+)
 def test_every_check_has_a_case_and_a_description(check):
     assert check.id in {each.check for each in render.check(TESTDATA / "checks" / f"{check.id}.yaml")}
     assert check.find.__doc__

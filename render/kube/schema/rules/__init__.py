@@ -31,6 +31,7 @@ _NOT_ENFORCED = {
     "core.v1.Sysctl": "value",
     "core.v1.TypedLocalObjectReference": "kind name",
     "discovery.v1.EndpointSlice": "endpoints",
+    "meta.v1.OwnerReference": "apiVersion kind name uid",  # Not in a pod template.
     "rbac.v1.RoleRef": "apiGroup",
     "storage.v1.CSIDriver": "spec",
     "storage.v1.CSINode": "spec",
@@ -43,7 +44,9 @@ _NEVER_EMPTY = frozenset(
     " mountPropagation nodeAffinityPolicy nodeTaintsPolicy podReplacementPolicy preemptionPolicy"
     " supplementalGroupsPolicy unhealthyPodEvictionPolicy volumeBindingMode volumeMode".split()
 )
-DROPPED_FIELDS = frozenset("status clusterTrustBundle fileKeyRef podCertificate restartPolicyRules stopSignal".split())
+DROPPED_FIELDS = frozenset(
+    "status clusterTrustBundle fileKeyRef hostnameOverride podCertificate restartPolicyRules stopSignal".split()
+)
 """The server drops these unseen: a status, and what belongs to features that are off by default."""
 
 

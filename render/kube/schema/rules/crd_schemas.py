@@ -58,7 +58,8 @@ def complaints(version: Map) -> Iterator[Complaint]:
             continue
         if schema.get("type") == "string" and schema.keys() <= _PLAIN and set(map(type, schema.values())) == {str}:
             continue  # Half of all fields.
-        yield from (((*path, *where), wrong, fix) for where, wrong, fix in _one(schema))
+        is_strict = "items" not in path and "additionalProperties" not in path  # Below these, Go drops unknown words.
+        yield from (((*path, *where), wrong, fix) for where, wrong, fix in _one(schema, is_strict))
         for key in ("items", "additionalProperties"):
             if isinstance(schema.get(key), dict):
                 pending.append(((*path, key), schema[key]))
@@ -66,12 +67,12 @@ def complaints(version: Map) -> Iterator[Complaint]:
             pending += [((*path, "properties", name), each) for name, each in fields.items()]
 
 
-def _one(schema: Map) -> Iterator[Complaint]:
+def _one(schema: Map, is_strict: bool) -> Iterator[Complaint]:
     for word, value in schema.items():
-        if word not in _KEYWORDS:
+        if word not in _KEYWORDS and is_strict:
             meant = closest(word, _KEYWORDS, 0.8)
             yield (word,), "is not a keyword of a CRD's schema", f"did you mean `{meant}`?" if meant else "remove it"
-        elif value is None or is_unknown(value):
+        elif word not in _KEYWORDS or value is None or is_unknown(value):
             continue
         elif not isinstance(value, _KEYWORDS[word]):
             yield (word,), f"is {describe(value)}", f"make it {describe(_KEYWORDS[word][0]())}"

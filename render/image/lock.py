@@ -1,0 +1,89 @@
+"""The lock file, which holds the digest of each tag, and the step that writes those digests into images."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from render.errors import Position, RenderError
+from render.image import reference, visitor
+from render.image.visitor import Field, Found
+from render.kube.document import Document
+from render.system.files import read_text
+
+FILE_NAME = "render.lock"
+_HEADER = "# Written by `render lock`, format 1. One image a line.\n"
+_PROJECT = "# project "
+
+
+class LockFile(Struct, frozen=True):
+    digests: dict[str, str] = field(default_factory=dict)
+    """By `repository:tag`, spelt in full."""
+    projects: frozenset[str] = frozenset()
+    """The project files that share it."""
+
+    @property
+    def text(self) -> str:
+        projects = (f"{_PROJECT}{name}\n" for name in sorted(self.projects))
+        return "".join((_HEADER, *projects, *sorted(f"{name}@{digest}\n" for name, digest in self.digests.items())))
+
+
+def read(path: Path) -> LockFile | None:
+    return _parse(read_text(path), str(path)) if os.path.lexists(path) else None
+
+
+@lru_cache(maxsize=8)
+def _parse(text: str, file: str) -> LockFile:
+    digests: dict[str, str] = {}
+    projects = set()
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if line.startswith(_PROJECT):
+            projects.add(line.removeprefix(_PROJECT))
+        if not (entry := line.partition("#")[0].strip()):
+            continue
+        image, at = reference.parse(entry), Position(file, number)
+        if entry.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+            raise RenderError("has a merge conflict", "keep the lines of both sides, then run `render lock`", at)
+        if not image or not image.digest:
+            raise RenderError("a line is not NAME:TAG@DIGEST", "delete it, then run `render lock`", at)
+        if digests.setdefault(image.tagged, image.digest) != image.digest:
+            raise RenderError(f"{image.tagged} has two digests", "keep one of them", at)
+    return LockFile(digests, frozenset(projects))
+
+
+class Lock:
+    """For one build. With no file it does nothing, unless it is only gathering what a file must hold."""
+
+    def __init__(self, file: LockFile | None = None, is_gathering: bool = False) -> None:
+        self._file, self.is_gathering = file, is_gathering
+        self.tags: dict[str, bool] = {}
+        """Each tag that was met, and whether it was ever more than a guess."""
+
+    def apply(self, documents: list[Document], fields: Iterable[Field]) -> list[str]:
+        """Returns notes."""
+        if self._file is None and not self.is_gathering:
+            return []
+        lacking: dict[str, tuple[Found, Document]] = {}
+        for document in documents:
+
+            def with_digest(found: Found, document: Document = document) -> str:
+                image = reference.parse(found.text)
+                if not image or image.digest or (found.is_guess and not image.tag):
+                    return found.text
+                self.tags[image.tagged] = self.tags.get(image.tagged, False) or not found.is_guess
+                if self._file and (digest := self._file.digests.get(image.tagged)):
+                    return f"{found.text}{'' if image.tag else ':latest'}@{digest}"
+                lacking.setdefault(image.tagged, (found, document))
+                return found.text
+
+            visitor.visit(document, with_digest, fields=fields)
+        if self.is_gathering:
+            return []
+        if sure := [name for name in lacking if self.tags[name]]:
+            _, document = lacking[sure[0]]
+            raise document.error(f"{FILE_NAME} lacks {', '.join(sure)}", "run `render lock`")
+        return [f"{name} may be an image, and {FILE_NAME} lacks it; run `render lock`" for name in lacking]

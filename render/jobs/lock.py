@@ -1,0 +1,125 @@
+"""Writing the lock file, and listing what a project needs copied to its mirrors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
+
+from render.errors import RenderError, suggest
+from render.image import lock as locks
+from render.image import reference
+from render.image.lock import LockFile
+from render.jobs.build import Built, build
+from render.jobs.runner import Runner
+from render.project.file import Project, Target
+from render.system import files, parallel
+
+T = TypeVar("T")
+EVERY_IMAGE = "*"
+
+
+class Locked(Struct, frozen=True):
+    digests: dict[str, str]
+    """All that the lock now holds, by `repository:tag`."""
+    changes: list[str]
+    notes: list[str]
+
+
+def lock(runner: Runner, project: Project, targets: list[Target], update: Sequence[str]) -> Locked:
+    """`update` names the images whose tags are to be looked up again."""
+    path = project.lock_path
+    old = locks.read(path) or LockFile()
+    used: dict[str, bool] = {}
+    for tags in _from_each(runner, targets, lambda built: built.context.lock.tags, is_gathering=True):
+        used |= {name: is_sure or used.get(name, False) for name, is_sure in tags.items()}
+
+    # What other targets or projects may use is kept.
+    projects = {project.path.name, *(name for name in old.projects if (path.parent / name).is_file())}
+    sees_all = len(targets) == len(project.names) and len(projects) == 1
+    digests = {name: digest for name, digest in old.digests.items() if name in used or not sees_all}
+    wanted = sorted({name for name in used if name not in digests} | _to_update(update, used))
+    found, notes = _resolve(runner, {name: used[name] for name in wanted})
+    new = LockFile(digests | found, frozenset(projects))
+    if new != old or not path.exists():
+        with files.writing(path.parent):
+            files.replace_file(path.resolve(), new.text.encode())
+    return Locked(new.digests, _changes(old.digests, new.digests), notes)
+
+
+def _from_each(
+    runner: Runner, targets: list[Target], take: Callable[[Built], dict[str, T]], is_gathering: bool = False
+) -> list[dict[str, T]]:
+    """Findings do not count, since `image-unpinned` may be among them."""
+
+    def job(target: Target) -> dict[str, T]:
+        built = build(target, runner.downloader, is_gathering)
+        built.result.extra(Path("/"))  # A provider's other manifests have images too.
+        return take(built)
+
+    return list(parallel.run(job, targets, runner.workers))
+
+
+def _to_update(asked: Sequence[str], used: dict[str, bool]) -> set[str]:
+    chosen: set[str] = set()
+    for text in asked:
+        names = {name for name in used if text == EVERY_IMAGE or _is_meant_by(text, name)}
+        if not names and text != EVERY_IMAGE:
+            raise RenderError(f"cannot update {text}: no target uses it", suggest(text, used))
+        chosen |= names
+    return chosen
+
+
+def _is_meant_by(text: str, name: str) -> bool:
+    """An image with no tag stands for all its tags."""
+    image = reference.parse(text)
+    return image is not None and (
+        name == image.tagged if image.tag else reference.repository_of(name) == image.repository
+    )
+
+
+def _resolve(runner: Runner, wanted: dict[str, bool]) -> tuple[dict[str, str], list[str]]:
+    """A guess that cannot be looked up is taken not to be an image."""
+    if not wanted:
+        return {}, []
+    if runner.downloader.offline:
+        raise RenderError(f"{next(iter(wanted))} must be looked up", "run without --offline")
+    from render.image import registry
+
+    answers = registry.resolve(filter(None, map(reference.parse, wanted)), runner.progress)
+    digests = {image.tagged: answer for image, answer in answers.items() if isinstance(answer, str)}
+    failed = {image.tagged: answer for image, answer in answers.items() if not isinstance(answer, str)}
+    if fatal := {name: error for name, error in failed.items() if wanted[name]}:
+        causes = [f"cannot lock {name}: {error.cause}" for name, error in fatal.items()]
+        raise RenderError("\n".join(causes), f"{next(iter(fatal.values())).fix}. The lock is as it was.")
+    return digests, [f"{name} may be an image, and is not locked: {error.cause}" for name, error in failed.items()]
+
+
+def _changes(old: dict[str, str], new: dict[str, str]) -> list[str]:
+    lines = [f"- {name}" for name in old if name not in new]
+    lines += [f"{'!' if name in old else '+'} {name}@{new[name]}" for name in new if new[name] != old.get(name)]
+    return sorted(lines, key=lambda line: line[2:])
+
+
+class Copies(Struct, frozen=True):
+    pairs: list[tuple[str, str]]
+    """Each image's source, by digest if it has one, and its place in the mirror."""
+    notes: list[str]
+
+
+def copies(runner: Runner, targets: list[Target]) -> Copies:
+    pairs: set[tuple[str, str]] = set()
+    notes: dict[str, None] = {}
+    for found in _from_each(runner, targets, lambda built: built.context.mirrors.destinations()):
+        for text, mirrored in found.items():
+            source, destination = reference.parse(text), reference.parse(mirrored)
+            if not source or not destination:
+                notes[f"no mirror covers {text}" if not mirrored else f"{text} is only settled at install time"] = None
+            elif source.repository != destination.repository:
+                tag = f":{source.tag or 'latest'}" if source.tag or not source.digest else ""
+                pairs.add(
+                    (source.repository + (f"@{source.digest}" if source.digest else tag), destination.repository + tag)
+                )
+    return Copies(sorted(pairs), list(notes))
