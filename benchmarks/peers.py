@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import render
-from benchmarks import registry, workloads
+from benchmarks import fleet, registry, workloads
 from benchmarks.measure import Command, Timing, call, medians, output, peak_megabytes, process
 from render.fields import Map
+from render.manifests import inputs
 from render.yamlio.writer import dump
 
 RENDER = Path(sys.executable).with_name("render")
@@ -45,9 +47,9 @@ def rows(scratch: Path, runs: int, data: Path | None) -> Iterator[Row]:
             workloads.write(folder, {"protect.yaml": dump([entry])})
             ours: Command = [RENDER, "inject", release, "--namespace=argocd", "--config", folder / "protect.yaml"]
             work = f"Inject one proxy into {name} ({release.stat().st_size / 1e6:.1f} MB)"
-            yield _streams(work, runs, ours, ["kustomize", "build", folder], "4x")
+            yield _streams(work, runs, ours, ["kustomize", "build", folder], "5x")
 
-    for apps, goal in ((500, "10x"), (3, "1x")):
+    for apps, goal in ((500, "15x"), (3, "1.2x")):
         folder, names = scratch / f"apps-{apps}", workloads.names(apps)
         project = workloads.project(folder / "project", apps)
         manifests = "---\n".join(map(workloads.app, names))
@@ -65,6 +67,26 @@ def rows(scratch: Path, runs: int, data: Path | None) -> Iterator[Row]:
     yield "That build through the library, warm", Timing(times[0]), "helm", Timing(times[1]), "10x"
     yield _many_targets(scratch / "targets", runs)
     yield _locking(scratch / "lock", runs)
+    if charts := os.environ.get("RENDER_BENCH_CHARTS"):
+        yield from _fleet(scratch / "fleet", Path(charts), max(1, runs // 3))
+
+
+def _fleet(scratch: Path, charts: Path, runs: int) -> Iterator[Row]:
+    project, out = fleet.project(scratch / "project", charts), scratch / "out"
+    ours: Command = [RENDER, "build", "-f", project, "-o", out / "render"]
+    output(ours), output(fleet.with_helm(project, out))
+    rendered = sorted(out.glob("1/*/*"))
+    for folder in rendered:  # We leave out delete hooks, and give each object a namespace; charts make random keys.
+        theirs = {(each.kind, each.name) for each in inputs.read(folder) if not each.identity.hook}
+        mine = inputs.read(out / "render" / f"{folder.parent.name}-{folder.stem}")
+        if theirs != {(each.kind, each.name) for each in mine if not each.identity.hook}:
+            raise SystemExit(f"the two sides made different objects for {folder}")
+    built, peer = _race(runs, ours, fleet.with_helm(project, out), lambda: shutil.rmtree(out, ignore_errors=True))
+    yield f"Build {len(rendered)} targets of real charts, with `-o`", built, "helm, two at a time", peer, "1.3x"
+    fleet.change_one_target(project)
+    review = process([RENDER, "diff", "--base=HEAD", "-f", project], status=1)
+    times = medians(runs, review, process(fleet.with_helm(project, out, sides=2)))
+    yield "`diff --base` there, one target changed", Timing(times[0]), "helm, on both sides", Timing(times[1]), "10x"
 
 
 def _locking(folder: Path, runs: int, count: int = 200) -> Row:
@@ -103,7 +125,7 @@ def _many_targets(folder: Path, runs: int, targets: int = 200) -> Row:
     for number in range(targets):
         _require_equal(out / "render" / f"t{number}", out / "helm" / f"t{number}.yaml")
     mine, peer = _race(runs, ours, theirs, lambda: shutil.rmtree(out, ignore_errors=True))
-    return f"Build {targets} targets of 3 protected Deployments, with `-o`", mine, "helm, two at a time", peer, "5x"
+    return f"Build {targets} targets of 3 protected Deployments, with `-o`", mine, "helm, two at a time", peer, "12x"
 
 
 def table(scratch: Path, runs: int, data: Path | None) -> Iterator[str]:

@@ -15,7 +15,7 @@ from render.errors import RenderError
 from render.version import __version__
 
 if TYPE_CHECKING:
-    from render.api import audit, build, check, diff, images, init, inject, lock, matrix, review, test, write
+    from render.api import audit, build, check, diff, images, init, inject, lock, matrix, review, test, values, write
     from render.compare.differences import Difference
     from render.findings import Finding, FindingsError
     from render.jobs.audit import Endpoint
@@ -44,6 +44,7 @@ __all__ = [
     "matrix",
     "review",
     "test",
+    "values",
     "write",
 ]
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from render.jobs.audit import Endpoint
     from render.jobs.lock import Locked
     from render.jobs.runner import Runner
+    from render.jobs.values import Value
     from render.jobs.write import Written
     from render.manifests.result import Result
     from render.project.file import Overrides
@@ -202,6 +203,15 @@ def lock(
 
 
 @public
+def values(target: str | None = None, *, project: PathLike | None = None) -> list[Value]:
+    """A target's values, each with the file and line that set it."""
+    from render.jobs.values import values
+    from render.project.file import Overrides, Project, only
+
+    return values(only(Project(project).select(names(target), Overrides())))
+
+
+@public
 def init(folder: PathLike = ".") -> list[Path]:
     """Write a small project, with its golden files, and return what was written. Nothing is overwritten."""
     from render.jobs.scaffold import init
@@ -226,9 +236,10 @@ def _overrides(bundle: PathLike | None, values: Mapping[str, Any] | None, waive:
 
 def _runner(offline: bool, jobs: int = 1) -> Runner:
     from render.jobs.runner import Runner
+    from render.project.run import Run
     from render.system.download import Downloader
 
-    return Runner(Downloader(offline), jobs)
+    return Runner(Run(Downloader(offline)), jobs)
 
 
 test.__test__ = False  # type: ignore[attr-defined]  # Or pytest would collect it from `from render import test`.

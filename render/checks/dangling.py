@@ -12,19 +12,34 @@ from msgspec import Struct
 from render.checks.base import Problem, error_if
 from render.errors import closest
 from render.fields import mapping, maps, string
+from render.kube import olm
 from render.kube.document import Document
 from render.kube.placeholders import is_unknown
 from render.kube.references import Reference, Rule, references
 from render.kube.selectors import may_share_namespace
 from render.wiring import Wiring
 
-_TWINS = {"Role": "ClusterRole", "ClusterRole": "Role", "Issuer": "ClusterIssuer", "ClusterIssuer": "Issuer"}
+_TWINS = {
+    "Role": "ClusterRole",
+    "ClusterRole": "Role",
+    "Issuer": "ClusterIssuer",
+    "ClusterIssuer": "Issuer",
+    "Deployment": "StatefulSet",
+    "StatefulSet": "Deployment",
+}
 _GLOBAL_KINDS = ("ClusterRole", "ClusterIssuer")
 _IN_EVERY_CLUSTER = (
     r"default|kubernetes|kube-root-ca\.crt|admin|edit|view|cluster-admin|system:.*|extension-apiserver-.*"
 )
 # Controllers add keys to an object that has one of these in an annotation's or a label's name.
-_FILLED_LATER = ("inject-cabundle", "inject-trusted-cabundle", "service-account.name", "replicate-from", "reflects")
+_FILLED_LATER = (
+    "inject-cabundle",
+    "inject-trusted-cabundle",
+    "service-account.name",
+    "replicate-from",
+    "reflects",
+    "autogenerate",
+)
 _CALL_BY_SERVICE_PORT = ("Ingress", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "APIService")
 _MOST_CANDIDATES = 200
 
@@ -61,6 +76,7 @@ class _Inventory:
 
     def __init__(self, wiring: Wiring, found: list[Reference]) -> None:
         self.wiring, self._references = wiring, found
+        self._made_by_olm = {name: each for each in wiring.by_kind[olm.KIND] for name in olm.accounts(each)}
         self._filled: dict[str, list[Reference]] = defaultdict(list)
         for each in found:
             if each.rule.use == "fills":
@@ -70,6 +86,8 @@ class _Inventory:
         return "" if reference.kind in _GLOBAL_KINDS else self.wiring.namespace_meant(reference)
 
     def target_of(self, reference: Reference) -> Document | None:
+        if reference.kind == "ServiceAccount" and reference.name in self._made_by_olm:
+            return self._made_by_olm[reference.name]
         return self.wiring.find(reference.kind, reference.name, self.namespace_of(reference))
 
     def is_filled(self, reference: Reference) -> bool:
@@ -96,6 +114,9 @@ class _Inventory:
             by_kind[document.kind].append(_Candidate(document.kind, document.name, namespace, document))
         for each in (each for fillers in self._filled.values() for each in fillers):
             by_kind["Secret"].append(_Candidate("Secret", each.name, self.namespace_of(each), each.document))
+        by_kind["ServiceAccount"] += [
+            _Candidate("ServiceAccount", name, "", each) for name, each in self._made_by_olm.items()
+        ]
         return by_kind
 
 
@@ -109,7 +130,12 @@ def _missing_parts(reference: Reference, target: Document, inventory: _Inventory
                 yield Problem(reference.document, f"wants the key `{key}`, which {target} lacks", fix, reference.path)
     if reference.kind == "Service" and reference.document.kind in _CALL_BY_SERVICE_PORT:
         ports = [each for port in maps(target.data, "spec", "ports") for each in (port.get("port"), port.get("name"))]
-        if ports and reference.port and reference.port not in ports and "${" not in str((ports, reference.port)):
+        if (
+            ports
+            and reference.port not in (None, "use-annotation")
+            and reference.port not in ports
+            and "${" not in str((ports, reference.port))
+        ):
             has = ", ".join(map(str, filter(None, ports)))
             message = f"calls port {reference.port}, which {target} lacks"
             yield Problem(reference.document, message, f"use one of: {has}", reference.path, "warning")
@@ -119,13 +145,21 @@ def _settled_keys(target: Document) -> set[str]:
     """Empty for an object that something else is to fill."""
     marks = [*target.annotations, *target.labels]
     keys = {key for field in ("data", "stringData", "binaryData") for key in mapping(target.data, field)}
-    is_filled_later = any(mark.endswith(_FILLED_LATER) for mark in marks) or any(map(is_unknown, keys))
+    is_filled_later = (
+        target.identity.hook or any(mark.endswith(_FILLED_LATER) for mark in marks) or any(map(is_unknown, keys))
+    )
     return set() if is_filled_later else keys
 
 
 def _near_miss(reference: Reference, inventory: _Inventory) -> Problem | None:
     if re.fullmatch(_IN_EVERY_CLUSTER, reference.name) or string(reference.holder, "kind") in ("User", "Group"):
         return None
+    if (
+        reference.document.kind == "Ingress"
+        and reference.kind == "Secret"
+        and "cert-manager.io/" in str(reference.document.annotations)
+    ):
+        return None  # cert-manager makes it.
     namespace, kind, name = inventory.namespace_of(reference), reference.kind, reference.name
     says = f"names the {kind} {f'{namespace}/' if namespace else ''}{name}, which is not in the input"
     path = (*reference.path, reference.rule.name)
@@ -136,9 +170,10 @@ def _near_miss(reference: Reference, inventory: _Inventory) -> Problem | None:
     candidates = inventory.candidates.get(kind, [])[:_MOST_CANDIDATES]
     twins = inventory.candidates.get(_TWINS.get(kind, ""), [])[:_MOST_CANDIDATES]
     for each in (*candidates, *twins):
-        if each.name == name and is_left_over(each):
+        # Kubebuilder writes `system` for a namespace that kustomize is to fill in.
+        if each.name == name and (is_left_over(each) or reference.namespace == "system"):
             fix = "correct the namespace" if each.kind == kind else f"did you mean the {each.kind}?"
-            is_certain = each.kind == kind and (reference.rule.qualified or reference.rule.use == "calls")
+            is_certain = each.kind == kind and reference.rule.qualified
             return Problem(reference.document, f"{says}; {each.document} is", fix, path, error_if(is_certain))
     for each in (each for each in candidates if may_share_namespace(each.namespace, namespace)):
         if _is_a_slip(name, each.name) or (_is_alike(name, each.name) and is_left_over(each)):
@@ -155,13 +190,17 @@ def _is_a_slip(name: str, other: str) -> bool:
         return True
     one, two = name[start:], other[start:]
     is_exchanged = one[:2] == two[1::-1] and one[2:] == two[2:]
-    is_changed = one[1:] == two[1:] and len(name.rpartition("-")[2]) > 1  # Not zone-a beside zone-b.
+    is_changed = one[1:] == two[1:] and len(name.rpartition("-")[2]) > 2  # Not db-rw beside db-ro.
     return is_exchanged or is_changed or one[1:] == two or one == two[1:]
 
 
 def _is_alike(name: str, other: str) -> bool:
     """One has a prefix that the other was not given, as happens with kustomize and Helm; or they nearly agree."""
-    if other.endswith(f"-{name}") or name.endswith(f"-{other}"):
+    if (
+        other.endswith(f"-{name}")
+        or name.endswith(f"-{other}")
+        or name.removesuffix("-sa") == other.removesuffix("-sa")
+    ):
         return True
     is_a_sibling = abs(len(name) - len(other)) > 2 or re.sub(r"\d", "", name) == re.sub(r"\d", "", other)
     return not is_a_sibling and closest(name, [other], 0.9) is not None

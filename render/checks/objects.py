@@ -89,6 +89,6 @@ def _contradictions(pod: Pod) -> Iterator[Problem]:
 
 def _missing_volumes(pod: Pod, container: Map, path: FieldPath) -> Iterator[Problem]:
     for index, mount in numbered(container, "volumeMounts"):
-        if (name := string(mount, "name")) not in pod.volume_names() and not is_unknown(name):
+        if (name := string(mount, "name")) not in (known := pod.volume_names()) and not is_unknown(str([name, known])):
             message = f"{string(container, 'name')} mounts `{name}`, which is not among its volumes"
             yield Problem(pod, message, "add the volume", (*path, "volumeMounts", index))

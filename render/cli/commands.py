@@ -12,13 +12,11 @@ from render import api
 from render.cli.terminal import Terminal
 from render.errors import RenderError
 from render.fields import Map
-from render.findings import errors
+from render.findings import Finding, errors
 from render.reports import as_json, count
 
 if TYPE_CHECKING:
     from render.jobs.runner import Runner
-    from render.jobs.write import Written
-    from render.manifests.result import Result
     from render.project.file import Overrides
     from render.project.pieces import Piece
 
@@ -47,16 +45,17 @@ def _overrides(arguments: Namespace) -> Overrides:
 
 def _runner(arguments: Namespace, terminal: Terminal) -> Runner:
     from render.jobs.runner import Runner
+    from render.project.run import Run
     from render.system import parallel
     from render.system.download import Downloader
 
     downloader = Downloader(arguments.offline, terminal.download_progress())
     workers = arguments.jobs or parallel.cores()
-    return Runner(downloader, workers, terminal.targets_progress(), lambda note: terminal.say(f"note: {note}"))
+    return Runner(Run(downloader), workers, terminal.targets_progress(), lambda note: terminal.say(f"note: {note}"))
 
 
-def _remarks(about: Result | Written) -> list[str]:
-    return [*map(str, about.findings), *(f"note: {note}" for note in about.notes)]
+def _remarks(findings: list[Finding], notes: list[str]) -> list[str]:
+    return [*map(str, findings), *(f"note: {note}" for note in notes)]
 
 
 def build(arguments: Namespace, terminal: Terminal) -> int:
@@ -67,14 +66,16 @@ def build(arguments: Namespace, terminal: Terminal) -> int:
     if not arguments.output:
         result = runner.build_one(targets)
         terminal.write(result.to_yaml())
-        terminal.say(*_remarks(result))
+        terminal.say(*_remarks(result.findings, result.notes))
         return 0
-    from render.jobs.write import write
+    from render.jobs.write import findings_of, notes_of, write
 
     written = write(runner, targets, Path(arguments.output))
-    messages = (line for each in written for line in _remarks(each))
     objects = count(sum(each.objects for each in written), "object")
-    terminal.say(*dict.fromkeys(messages), f"Wrote {objects} of {count(len(written), 'target')} to {arguments.output}")
+    terminal.say(
+        *_remarks(findings_of(written), notes_of(written)),
+        f"Wrote {objects} of {count(len(written), 'target')} to {arguments.output}",
+    )
     return 0
 
 
@@ -113,7 +114,7 @@ def inject(arguments: Namespace, terminal: Terminal) -> int:
     result = inject(terminal.inputs(arguments.files), pieces, for_all).raise_on_errors()
     if result.was_protected:
         terminal.say("Already protected; nothing changed.")
-    terminal.say(*result.changes, *_remarks(result))
+    terminal.say(*result.changes, *_remarks(result.findings, result.notes))
     terminal.write(result.to_yaml())  # Last, so that nothing is written if the report cannot be.
     return 0
 
@@ -250,6 +251,16 @@ def lock(arguments: Namespace, terminal: Terminal) -> int:
     return 0
 
 
+def values(arguments: Namespace, terminal: Terminal) -> int:
+    from render.jobs.values import values
+    from render.project.file import Project, only
+    from render.reports import values as reports
+
+    target = only(Project(arguments.file).select([arguments.target] if arguments.target else [], _overrides(arguments)))
+    terminal.write(reports.FORMATS[arguments.format](values(target)))
+    return 0
+
+
 def init(arguments: Namespace, terminal: Terminal) -> int:
     import shlex
 
@@ -296,6 +307,7 @@ COMMANDS: dict[str, Callable[[Namespace, Terminal], int]] = {
         test,
         images,
         lock,
+        values,
         init,
         helm_plugin,
         schema,

@@ -83,7 +83,9 @@ def _build(command: _Parser) -> None:
     render build -o out                   every target, one file for each object
     render build --provider mco --bundle images.json
     """
-    command.add_argument("targets", nargs="*", metavar="TARGET", help="(default: all)")
+    command.add_argument(
+        "targets", nargs="*", metavar="TARGET", help="names, or patterns such as 'prod-*' (default: all)"
+    )
     command.add_argument("-o", "--output", metavar="DIR", help="write DIR/TARGET/ in place of a stream")
     command.add_argument(
         "--provider", metavar="NAME", help="mco, cloudstack or cloudstack-cluster, with no project file"
@@ -255,7 +257,9 @@ def _test(command: _Parser) -> None:
     render test prod --update
     render test --junit report.xml
     """
-    command.add_argument("targets", nargs="*", metavar="TARGET", help="(default: all)")
+    command.add_argument(
+        "targets", nargs="*", metavar="TARGET", help="names, or patterns such as 'prod-*' (default: all)"
+    )
     command.add_argument("--update", action="store_true", help="record the output as the new golden files")
     command.add_argument("--mask", action="append", default=[], metavar="PATH", help="ignore the values at a path")
     command.add_argument("--junit", metavar="FILE", help="write a JUnit report")
@@ -281,7 +285,9 @@ def _lock(command: _Parser) -> None:
     render lock --update
     render lock --update quay.io/brancz/kube-rbac-proxy
     """
-    command.add_argument("targets", nargs="*", metavar="TARGET", help="(default: all)")
+    command.add_argument(
+        "targets", nargs="*", metavar="TARGET", help="names, or patterns such as 'prod-*' (default: all)"
+    )
     command.add_argument(
         "--update",
         action="append",
@@ -291,6 +297,16 @@ def _lock(command: _Parser) -> None:
         metavar="IMAGE",
         help="look a locked tag up again; with no IMAGE, all",
     )
+    _project(command)
+
+
+def _values(command: _Parser) -> None:
+    """Show a target's values, and the file and line that set each.
+
+    render values prod-eu
+    """
+    command.add_argument("target", nargs="?", metavar="TARGET", help="(default: the only one)")
+    _format(command, "table", "json")
     _project(command)
 
 
@@ -335,6 +351,7 @@ _COMMANDS: dict[str, Callable[[_Parser], None]] = {
     "test": _test,
     "images": _images,
     "lock": _lock,
+    "values": _values,
     "init": _init,
     "helm-plugin": _helm_plugin,
     "schema": _schema,

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from render.compare.stored import shape_of, stored
-from render.fields import Map, dig, mapping, maps, same, sequence, string
+from render.fields import Map, canonical, dig, mapping, maps, same, sequence, string
 from render.kube.document import Document
 from render.kube.kinds import is_built_in
 from render.kube.schema import Schemas
@@ -38,6 +38,10 @@ def _types(old: Map, new: Map) -> set[str]:
 def _gets_another_address(old: Map, new: Map) -> bool:
     """An address that is left out is kept."""
     return bool(dig(new, "spec", "clusterIP")) and "ExternalName" not in _types(old, new)
+
+
+def _needs_an_address(old: Map, new: Map) -> bool:
+    return dig(old, "spec", "clusterIP") == "None" and dig(new, "spec", "type") in ("NodePort", "LoadBalancer")
 
 
 def _shrinks(old: Map, new: Map) -> bool:
@@ -108,6 +112,7 @@ _FIXED = (
     Fixed("Pod", "spec.tolerations", when=_drops_a_toleration),
     Fixed("Pod", "spec.activeDeadlineSeconds", when=_gets_more_time),
     Fixed("Service", "spec.clusterIP", when=_gets_another_address),
+    Fixed("Service", "spec.type", when=_needs_an_address),
     Fixed("Service", "spec.clusterIPs", when=_both_have("spec", "clusterIPs", 0)),
     Fixed("Service", "spec.ipFamilies", when=_both_have("spec", "ipFamilies", 0)),
     Fixed("Service", "spec.healthCheckNodePort", when=_both_have("spec", "healthCheckNodePort")),
@@ -172,6 +177,9 @@ def _paths(row: Fixed, old: Map, new: Map) -> Iterator[Path]:
 
 def _by_its_crd(old: Any, new: Any, schema: Map, path: Path) -> Iterator[Path]:
     """Of CEL, only the usual way to say that a field is immutable is understood."""
+    old, new = (schema.get("default") if each is None else each for each in (old, new))
+    if schema.get("x-kubernetes-list-type") in ("set", "map") and isinstance(old, list) and isinstance(new, list):
+        old, new = sorted(map(canonical, old)), sorted(map(canonical, new))
     if old is None or new is None or same(old, new):
         return
     rules = (re.sub(r"\s", "", string(each, "rule")) for each in sequence(schema, "x-kubernetes-validations"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import product
 
 from msgspec import Struct
@@ -15,7 +15,7 @@ from render.kube.selectors import matches
 
 KINDS = ("Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", olm.KIND)
 _EVERYWHERE = "*"
-_AGGREGATE_TO = "rbac.authorization.k8s.io/aggregate-to-"
+_AGGREGATE_TO = "/aggregate-to-"
 _ROLE, _URL = "(role)", "(url)"
 
 
@@ -29,7 +29,7 @@ class _Right(Struct, frozen=True):
 
 
 def gained(before: list[Document], after: list[Document]) -> list[str]:
-    old, new = _rights(before), _rights(after)
+    old, new = _rights(before), _rights(after, {(each.kind, each.name) for each in before})
     lines = []
     for who, rights in new.items():
         verbs: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -70,7 +70,7 @@ def _place(where: str) -> str:
     return " cluster-wide" if where == _EVERYWHERE else f" in {where or 'the namespace of the release'}"
 
 
-def _rights(documents: list[Document]) -> dict[str, dict[_Right, None]]:
+def _rights(documents: list[Document], gone: Container[tuple[str, str]] = ()) -> dict[str, dict[_Right, None]]:
     found = [each for each in documents if each.group == "rbac.authorization.k8s.io"]
     found += [made for each in documents if each.kind == olm.KIND for made in olm.rbac(each)]
     cluster_roles = [each for each in found if each.kind == "ClusterRole"]
@@ -79,7 +79,9 @@ def _rights(documents: list[Document]) -> dict[str, dict[_Right, None]]:
     for binding in (each for each in found if each.kind.endswith("Binding")):
         kind, name = string(binding.data, "roleRef", "kind"), string(binding.data, "roleRef", "name")
         where = binding.namespace if binding.kind == "RoleBinding" else _EVERYWHERE
-        role = roles.get((kind, binding.namespace if kind == "Role" else "", name))
+        role = roles.get((kind, binding.namespace if kind == "Role" else "", name)) or roles.get((kind, "", name))
+        if not role and (kind, name) in gone:
+            continue
         granted = (
             list(_of_role(role, cluster_roles, where))
             if role
@@ -88,8 +90,8 @@ def _rights(documents: list[Document]) -> dict[str, dict[_Right, None]]:
         for subject in maps(binding.data, "subjects"):
             rights[_who(subject, binding)].update(dict.fromkeys(granted))
     for role in cluster_roles:
-        for label in (key for key, value in role.labels.items() if key.startswith(_AGGREGATE_TO) and value == "true"):
-            who = f"whoever has the ClusterRole {label.removeprefix(_AGGREGATE_TO)}"
+        for label in (key for key, value in role.labels.items() if _AGGREGATE_TO in key and value == "true"):
+            who = f"whoever has the ClusterRole {label.partition(_AGGREGATE_TO)[2]}"
             rights[who].update(dict.fromkeys(_of_role(role, cluster_roles, "their namespaces")))
     return rights
 

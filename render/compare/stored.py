@@ -11,6 +11,9 @@ from render.kube import quantity
 from render.kube.document import Document
 from render.kube.schema import OBJECT_META, Shape, resolve, table
 
+_FALSE_IF_ABSENT = ("stdin", "stdinOnce", "tty", "readOnly", "hostNetwork", "hostPID", "hostIPC", "paused")
+_DECIDE_OTHERS = ("stringData", "parallelism")
+"""Their presence changes what is stored under another key."""
 _RBAC = "rbac.authorization.k8s.io"
 _TCP = {"protocol": "TCP"}
 _FILES = {"defaultMode": 0o644}
@@ -37,7 +40,8 @@ _DEFAULTS: dict[str, Map] = {
         "terminationGracePeriodSeconds": 30,
         "securityContext": {},
         "enableServiceLinks": True,
-        **dict.fromkeys(("hostNetwork", "hostPID", "hostIPC"), False),
+        "serviceAccount": lambda spec: spec.get("serviceAccountName") or None,
+        "serviceAccountName": lambda spec: spec.get("serviceAccount") or None,
     },
     "core.v1.Container": {
         "imagePullPolicy": _pull_policy,
@@ -46,9 +50,7 @@ _DEFAULTS: dict[str, Map] = {
         "resources": {},
     },
     "core.v1.ContainerPort": _TCP,
-    "core.v1.EnvVar": {"value": ""},
     "core.v1.ObjectFieldSelector": {"apiVersion": "v1"},
-    "core.v1.VolumeMount": {"readOnly": False},
     "core.v1.Probe": {
         "initialDelaySeconds": 0,
         "timeoutSeconds": 1,
@@ -59,7 +61,6 @@ _DEFAULTS: dict[str, Map] = {
     "core.v1.HTTPGetAction": {"path": "/", "scheme": "HTTP"},
     **{f"core.v1.{kind}VolumeSource": _FILES for kind in ("Secret", "ConfigMap", "Projected", "DownwardAPI")},
     "core.v1.Volume": {"emptyDir": lambda volume: None if any(volume[key] for key in volume.keys() - {"name"}) else {}},
-    "core.v1.HostPathVolumeSource": {"type": ""},
     "core.v1.Secret": {"type": "Opaque"},
     "core.v1.ServiceSpec": {"type": "ClusterIP", "sessionAffinity": "None"},
     "core.v1.ServicePort": {**_TCP, "targetPort": lambda port: port.get("port")},
@@ -74,7 +75,12 @@ _DEFAULTS: dict[str, Map] = {
     "apps.v1.DaemonSetUpdateStrategy": _ROLLING,
     "apps.v1.RollingUpdateDaemonSet": {"maxSurge": 0, "maxUnavailable": 1},
     "apps.v1.StatefulSetSpec": {**_HISTORY, "podManagementPolicy": "OrderedReady"},
-    "batch.v1.JobSpec": {"completionMode": "NonIndexed", "parallelism": 1, "suspend": False},
+    "batch.v1.JobSpec": {
+        "completionMode": "NonIndexed",
+        "completions": lambda spec: None if spec.get("parallelism") is not None else 1,
+        "parallelism": 1,
+        "suspend": False,
+    },
     "batch.v1.CronJobSpec": {
         "concurrencyPolicy": "Allow",
         "suspend": False,
@@ -115,7 +121,7 @@ def stored(value: Any, shape: Shape) -> Any:
 
 
 def _stored_map(node: Map, shape: Shape, fields: Map) -> Map:
-    found = {key: item for key, item in node.items() if not _is_nothing(item, fields.get(key))}
+    found = {key: item for key, item in node.items() if not _is_nothing(key, item, fields.get(key))}
     for key, default in _DEFAULTS.get(shape, {}).items() if isinstance(shape, str) else ():
         if found.get(key, "") == "":
             found[key] = default(node) if callable(default) else default
@@ -127,10 +133,12 @@ def _stored_map(node: Map, shape: Shape, fields: Map) -> Map:
     return {key: stored(item, fields.get(key, fields.get("*"))) for key, item in found.items()}
 
 
-def _is_nothing(value: Any, shape: Shape) -> bool:
-    """Null, an empty list, or an empty map of free keys. An empty struct, such as `emptyDir: {}`, is something."""
+def _is_nothing(key: str, value: Any, shape: Shape) -> bool:
+    """Null, an empty string or list, or an empty map of free keys. An empty struct, like `emptyDir`, is something."""
     if shape is None or shape == "any":
         return False
+    if value == "" or value is False:
+        return key in _FALSE_IF_ABSENT if value is False else shape == "string" and not key.endswith("ClassName")
     return value is None or value == [] or (value == {} and isinstance(shape, dict))
 
 
@@ -161,7 +169,7 @@ def respelt(new: Any, old: Any, shape: Shape) -> Any:
     for key in {**old, **new}:
         if key in old and key in result:
             result[key] = respelt(result[key], old[key], fields.get(key, fields.get("*")))
-        elif key in fields and key != "stringData" and same(was.get(key), now.get(key)):
+        elif key in fields and key not in _DECIDE_OTHERS and same(was.get(key), now.get(key)):
             result = {**result, key: old[key]} if key in old else {k: v for k, v in result.items() if k != key}
     return result
 

@@ -15,14 +15,16 @@ from render.jobs import steps
 from render.jobs.steps import Criteria, Recipe
 from render.kube import stream
 from render.kube.document import Document
+from render.kube.kinds import EVER_PRESENT
 from render.manifests.result import Result
 from render.project.context import Context
 from render.project.file import Target
-from render.project.sources import Sources, load_patches
+from render.project.run import Run
+from render.project.sources import Sources, as_source, load_patches
 from render.project.values import Unread
 from render.protect import Entry
 from render.providers import Plan, Provider
-from render.system.download import Downloader
+from render.yamlio.source import Source
 
 
 class Built(Struct, frozen=True):
@@ -39,7 +41,7 @@ class _Rendered(Struct, frozen=True):
     notes: list[str]
 
 
-def build(target: Target, downloader: Downloader, is_gathering: bool = False) -> Built:
+def build(target: Target, run: Run, is_gathering: bool = False) -> Built:
     """With `is_gathering`, a tag that the lock lacks is noted, and is no error."""
     named = target.settings.setting("provider")
     if not named.value and not target.settings.entries("sources"):
@@ -48,12 +50,18 @@ def build(target: Target, downloader: Downloader, is_gathering: bool = False) ->
         )
     with named.blaming():
         provider = providers.find(named.value) if named.value else None
-        context = Context(target, provider.bundle if provider else None, downloader, is_gathering)
+        context = Context(target, provider.bundle if provider else None, run, is_gathering)
         plan = _plan(provider, context) if provider else Plan([])
     rendered = _render(plan, context)
     recipe = _recipe(context)
     provided = [Entry(entry, is_default=True) for entry in plan.protect]
-    own = replace(recipe, protect=[*provided, *recipe.protect], templated=rendered.templated, placed=rendered.placed)
+    own = replace(
+        recipe,
+        protect=[*provided, *recipe.protect],
+        templated=rendered.templated,
+        placed=rendered.placed,
+        namespaces=_namespaces_to_create(context),
+    )
     outcome = steps.run(rendered.documents, own)
 
     extra = partial(_extra, plan, recipe)
@@ -80,7 +88,9 @@ def _render(plan: Plan, context: Context) -> _Rendered:
     sources, entries = Sources(context), context.target.settings.entries("sources")
     templated, placed = set(plan.documents), set(plan.documents if plan.sets_namespace else ())
     own: list[Document] = []
+    apart: list[tuple[list[Document], str]] = []
     for item in entries:
+        first = len(own)
         with item.blaming():
             for documents, origin in sources.load(item):
                 own += documents
@@ -88,12 +98,48 @@ def _render(plan: Plan, context: Context) -> _Rendered:
                     templated.update(documents)
                 elif origin == "helm":
                     placed.update(documents)
+        if namespace := as_source(item.value).namespace:
+            apart.append((own[first:], namespace))
+    notes = sources.notes + _place(apart, own, placed, context)
     if entries and not own and not plan.documents:
         fix = "check the values that switch them on; or drop the target"
         raise RenderError("the sources give no objects at all", fix, entries[0].position())
     replaced = {document.identity for document in own} if plan.documents else set()
     kept = [document for document in plan.documents if document.identity not in replaced]
-    return _Rendered(kept + own, templated, placed, sources.notes)
+    return _Rendered(kept + own, templated, placed, notes)
+
+
+def _place(
+    apart: list[tuple[list[Document], str]], everything: list[Document], placed: set[Document], context: Context
+) -> list[str]:
+    """Move each source that has a namespace of its own there, out of reach of the target's."""
+    notes = []
+    for documents, name in apart:
+        from render.transform import namespace
+
+        notes += namespace.move(documents, name, placed, context.target.settings.values_of("clusterScoped"), everything)
+        placed.update(documents)
+    return notes
+
+
+def _namespaces_to_create(context: Context) -> list[Document]:
+    config, wanted = context.target.settings, {}
+    for_all = config.setting("createNamespace")
+    for item in config.entries("sources"):
+        source = as_source(item.value)
+        if for_all.value or source.create_namespace:
+            wanted[source.namespace or context.namespace] = item
+    if for_all.value and config.setting("provider").value:
+        wanted[context.namespace] = for_all
+    return [
+        Document(
+            {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}},
+            item.piece.source or Source("", ""),
+            (*item.piece.path, *item.path),
+        )
+        for name, item in wanted.items()
+        if name and name not in EVER_PRESENT
+    ]
 
 
 def _recipe(context: Context) -> Recipe:

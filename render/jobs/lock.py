@@ -13,7 +13,7 @@ from render.image import lock as locks
 from render.image import reference
 from render.image.lock import LockFile
 from render.jobs.build import Built, build
-from render.jobs.runner import Runner
+from render.jobs.runner import Runner, naming
 from render.project.file import Project, Target
 from render.system import files, parallel
 
@@ -55,10 +55,12 @@ def _from_each(
     """Findings do not count, since `image-unpinned` may be among them."""
 
     def job(target: Target) -> dict[str, T]:
-        built = build(target, runner.downloader, is_gathering)
-        built.result.extra(Path("/"))  # A provider's other manifests have images too.
-        return take(built)
+        with naming(target, len(targets) > 1):
+            built = build(target, runner.run, is_gathering)
+            built.result.extra(Path("/"))  # A provider's other manifests have images too.
+            return take(built)
 
+    runner.prepare(targets)
     return list(parallel.run(job, targets, runner.workers))
 
 
@@ -84,7 +86,7 @@ def _resolve(runner: Runner, wanted: dict[str, bool]) -> tuple[dict[str, str], l
     """A guess that cannot be looked up is taken not to be an image."""
     if not wanted:
         return {}, []
-    if runner.downloader.offline:
+    if runner.run.downloader.offline:
         raise RenderError(f"{next(iter(wanted))} must be looked up", "run without --offline")
     from render.image import registry
 

@@ -1,17 +1,18 @@
-"""Comparing targets with the same project at another git revision."""
+"""Comparing targets with the same project at another git revision. Only those whose inputs differ are built."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from render.compare.review import Review, Side, review
 from render.jobs.build import build
-from render.jobs.runner import Runner
+from render.jobs.runner import Runner, naming
 from render.jobs.test import masks_of
 from render.manifests.result import Result
-from render.project import values
-from render.project.file import Overrides, Project, Target
+from render.project import inputs, values
+from render.project.file import Overrides, Project, Target, matching
 from render.system import parallel
 from render.system.files import PathLike
 from render.system.git import checkout
@@ -23,17 +24,22 @@ def against(runner: Runner, project: Project, wanted: list[str], overrides: Over
         base = Project(old_path) if old_path.is_file() else None
         old = {each.name: each for each in base.select([], _as_committed(overrides, then))} if base else {}
         new = {each.name: each for each in project.select([], overrides)}
-        project.select([name for name in wanted if name not in old], overrides)  # Refuses an unknown name.
+        names = matching(wanted, list({**new, **old}), lambda key: None)
+        is_the_same = partial(inputs.are_the_same, digests=runner.run.digests)
+        changed = [name for name in names if not (name in old and name in new and is_the_same(old[name], new[name]))]
 
         def side(target: Target | None) -> Side:
             if target is None:
                 return Side(Result([], []))
-            return Side(build(target, runner.downloader).result, target.settings.values_of("apps"))
+            with naming(target, len(names) > 1):
+                return Side(build(target, runner.run).result, target.settings.values_of("apps"))
 
         def job(name: str) -> Review:
             return review(name, side(old.get(name)), side(new.get(name)), masks_of(new[name]) if name in new else [])
 
-        return list(parallel.run(job, wanted or list({**new, **old}), runner.workers))
+        runner.prepare(targets[name] for name in changed for targets in (old, new) if name in targets)
+        reviews = dict(zip(changed, parallel.run(job, changed, runner.workers), strict=True))
+        return [reviews.get(name) or Review(name) for name in names]
 
 
 def _as_committed(overrides: Overrides, then: Callable[[Path], Path]) -> Overrides:

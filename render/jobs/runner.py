@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 from msgspec import Struct
@@ -12,16 +13,17 @@ from render.errors import RenderError
 from render.jobs.build import build
 from render.manifests.result import Result
 from render.project.file import Target
+from render.project.run import Run
+from render.project.sources import prepare_charts
 from render.project.values import Unread
 from render.system import parallel
-from render.system.download import Downloader
 
 T = TypeVar("T")
 _MOST_LISTED = 8
 
 
 class Runner(Struct, frozen=True):
-    downloader: Downloader
+    run: Run
     workers: int = 1
     progress: Callable[[int, int], None] | None = None
     """Told how many targets are done, and of how many."""
@@ -37,18 +39,18 @@ class Runner(Struct, frozen=True):
         [result] = self.each(lambda target, result: result, targets)
         return result.raise_on_errors()
 
+    def prepare(self, targets: Iterable[Target]) -> None:
+        prepare_charts(self.run, targets, self.workers)
+
     def each(self, job: Callable[[Target, Result], T], targets: list[Target]) -> list[T]:
         """Build each target and hand it to the job, both in a worker."""
 
         def work(target: Target) -> tuple[T, list[Unread]]:
-            try:
-                built = build(target, self.downloader)
+            with naming(target, len(targets) > 1):
+                built = build(target, self.run)
                 return job(target, built.result), built.unread
-            except RenderError as error:
-                if len(targets) > 1:
-                    error.cause += f" (target {target.name})"
-                raise
 
+        self.prepare(targets)
         answers, all_unread = [], []
         for answer, unread in parallel.run(work, targets, self.workers):
             answers.append(answer)
@@ -58,6 +60,23 @@ class Runner(Struct, frozen=True):
         for left_over in _judge_unread(all_unread):
             self.remark(str(left_over))
         return answers
+
+
+@contextmanager
+def naming(target: Target, is_one_of_several: bool) -> Iterator[None]:
+    try:
+        yield
+    except RenderError as error:
+        if is_one_of_several:
+            error.cause += f" (target {target.name})"
+        raise
+
+
+def of_targets(names: Sequence[str]) -> str:
+    listed = ", ".join(names[:_MOST_LISTED]) + (
+        f" and {len(names) - _MOST_LISTED} more" if names[_MOST_LISTED:] else ""
+    )
+    return f" (target{'s' if names[1:] else ''} {listed})"
 
 
 def _judge_unread(by_target: Iterable[list[Unread]]) -> Iterator[Unread]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from render.errors import RenderError
 from render.fields import Map
 from render.kube import names
+from render.project.run import Run
 from render.system import files
 from render.version import __version__
 from render.yamlio.writer import dump
@@ -30,7 +31,7 @@ def init(folder: files.PathLike = ".") -> list[Path]:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(original.read_bytes())
     project = Project(root)
-    test(Runner(Downloader()), project, project.select([], Overrides()), update=True)
+    test(Runner(Run(Downloader())), project, project.select([], Overrides()), update=True)
     return [*wanted, root / "golden"]
 
 

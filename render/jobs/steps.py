@@ -74,6 +74,8 @@ class Recipe(Struct, kw_only=True):
     moves: bool = False
     """Objects are moved to `namespace`. Otherwise it only says where those that have none will go."""
     cluster_scoped: Collection[str] = ()
+    namespaces: Sequence[Document] = ()
+    """Namespace objects to add, unless the documents have them."""
     placed: Collection[Document] = ()
     """These were told the namespace when they were made."""
     templated: Collection[Document] = ()
@@ -96,12 +98,17 @@ def run(documents: list[Document], recipe: Recipe) -> Outcome:
     patcher = Patcher(recipe.patches, documents)
     documents = patcher.apply(documents)
     if recipe.patches_must_match:  # Early, since `protect` may refuse what the patch was meant to mend.
-        patcher.refuse_unmatched(except_kinds=ADDED_KINDS if recipe.protect else ())
+        patcher.refuse_unmatched(
+            except_kinds=[*(ADDED_KINDS if recipe.protect else ()), *(each.kind for each in recipe.namespaces)]
+        )
 
     if recipe.namespace and recipe.moves:
         from render.transform import namespace
 
         notes += namespace.move(documents, recipe.namespace, recipe.placed, recipe.cluster_scoped)
+    if recipe.namespaces:
+        present = {each.identity for each in documents if each.kind == "Namespace"}
+        documents = patcher.apply([each for each in recipe.namespaces if each.identity not in present]) + documents
     recipe.pins.apply(documents, recipe.templated, criteria.images.fields)
 
     is_exempt = checks.exemptions(criteria.waivers, documents)

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+from msgspec.structs import replace
 
 from render.findings import Finding, FindingsError, errors
-from render.jobs.runner import Runner
+from render.jobs.runner import Runner, of_targets
 from render.manifests import output
 from render.manifests.owner import Owner
 from render.manifests.result import Result
 from render.project.file import Target
 from render.system import folders
 from render.system.folders import Staged
+
+T = TypeVar("T")
 
 
 class Written(NamedTuple):
@@ -34,9 +40,8 @@ def write(runner: Runner, targets: list[Target], root: Path) -> list[Written]:
     with folders.transaction(root) as staged:
         done = runner.each(job, targets)
         written = [each for each, _, _ in done]
-        findings = list(dict.fromkeys(finding for each in written for finding in each.findings))
-        if errors(findings):
-            raise FindingsError(findings)
+        if any(errors(each.findings) for each in written):
+            raise FindingsError(findings_of(written))
         staged += (each for _, each, _ in done)
         if (project := targets[0].project) and len(targets) == len(project.names):
             dropped, in_doubt = output.dropped(root, owners.values())
@@ -47,3 +52,25 @@ def write(runner: Runner, targets: list[Target], root: Path) -> list[Written]:
                 for name in in_doubt
             )
     return written
+
+
+def findings_of(written: list[Written]) -> list[Finding]:
+    """Each once, and with its targets if there are several."""
+    targets = _targets_of((each.target, each.findings) for each in written)
+    return [
+        replace(each, message=each.message + of_targets(names)) if written[1:] else each
+        for each, names in targets.items()
+    ]
+
+
+def notes_of(written: list[Written]) -> list[str]:
+    targets = _targets_of((each.target, each.notes) for each in written)
+    return [note + of_targets(names) if written[1:] else note for note, names in targets.items()]
+
+
+def _targets_of(by_target: Iterable[tuple[str, list[T]]]) -> dict[T, list[str]]:
+    targets = defaultdict(list)
+    for name, items in by_target:
+        for item in dict.fromkeys(items):
+            targets[item].append(name)
+    return targets

@@ -17,6 +17,8 @@ from render.yamlio.source import Source
 
 _FIELD_END = lazy(r"\n[^ \n#]")
 _MOST_BRACKETS = 5000
+_SOUND: set[tuple[int, int]] = set()
+"""The CRDs that have passed, so that each is looked at once however many targets have it."""
 # Each starts with a character that is rare in a CRD, which makes the search quick.
 _NEEDS_READING = {
     "&": lazy(r"&(?<=[-:\[,] &)"),  # An anchor.
@@ -34,7 +36,8 @@ def read_header(source: Source) -> Document | None:
     if "kind: CustomResourceDefinition\n" not in source.text:
         return None
     text, header = "\n" + source.text, ""
-    if _needs_reading(text):
+    content = len(text), hash(text)
+    if content not in _SOUND and _needs_reading(text):
         return None
     for key in ("\napiVersion:", "\nkind:", "\nmetadata:"):
         if (start := text.rfind(key)) < 0:
@@ -42,7 +45,9 @@ def read_header(source: Source) -> Document | None:
         end = _FIELD_END.search(text, start + 1)
         header += text[start : end.start() if end else None]
     with suppress(RenderError):  # A header that does not stand alone, or broken YAML: the full reading says which.
-        check_syntax(source)
+        if content not in _SOUND:
+            check_syntax(source)
+            _SOUND.add(content)
         document = Document(Reader().read(Source(header + "\n", source.file)), source, verbatim=True)
         document.deferred = True
         if document.kind == "CustomResourceDefinition" and document.api_version:

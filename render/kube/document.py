@@ -52,7 +52,7 @@ class Document:
 
     def read_fully(self) -> Map:
         if self.deferred:
-            whole = Reader().read(self.source)
+            whole = Reader().read_remembering(self.source)
             self._as_read = fingerprint(whole)
             self.replace({**whole, **self._data})  # The header may have been edited.
         return self._data
@@ -128,7 +128,12 @@ class Document:
     def to_yaml(self) -> str:
         if self.is_as_written:
             return self.source.text
-        # The comments at the top survive a change: Helm 3 names each object's template there.
+        if self._as_read is not None:
+            from render.yamlio.rewrite import rewrite
+
+            if text := rewrite(self.source.text, self.data):
+                return text
+        # Even so, the comments at the top survive: Helm names each object's template there.
         top = None if self.path else _COMMENTS.match(self.source.text)
         comments = [line for line in top[0].splitlines(True) if line[0] == "#" and SLOT not in line] if top else []
         return "".join(comments) + dump(self.data)

@@ -33,13 +33,24 @@ def rbac(document: Document) -> Iterator[Document]:
             yield document.derive({**head, "kind": f"{kind}Binding", **binding})
 
 
-def grant(document: Document, account: str, rules: list[Map]) -> None:
+def accounts(document: Document) -> list[str]:
+    entries = (each for field in _ROLE_KINDS for each in maps(document.data, *_INSTALL, field))
+    return [string(each, "serviceAccountName") for each in entries]
+
+
+def rules(document: Document) -> Iterator[tuple[Map, FieldPath]]:
+    for field in _ROLE_KINDS:
+        for index, entry in numbered(document.data, *_INSTALL, field):
+            yield from ((rule, (*_INSTALL, field, index, "rules", place)) for place, rule in numbered(entry, "rules"))
+
+
+def grant(document: Document, account: str, more: list[Map]) -> None:
     entries = ensure_list(ensure_map(document.data, *_INSTALL), "clusterPermissions")
     entry = next((each for each in maps(entries) if each.get("serviceAccountName") == account), None)
     if entry is None:
         entries.append(entry := {"serviceAccountName": account})
     granted = ensure_list(entry, "rules")
-    granted += [clone(rule) for rule in rules if rule not in granted]
+    granted += [clone(rule) for rule in more if rule not in granted]
 
 
 def relate_image(document: Document, name: str, image: str) -> bool:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
+from render.errors import RenderError
 from render.kube.document import Document
 from render.patterns import lazy
+from render.yamlio.reader import Reader
 from render.yamlio.scalars import Styled, resolve
+from render.yamlio.source import Source
 
 PLACEHOLDER = lazy(r"\$\$|\$\{\s*(\w+)\s*(?:(?::?=|:-)((?:\$\{[^{}]*\}|[^}\n])*)|([^}\n]*))\}")
 _OPENING = lazy(rb"\$\{")
@@ -20,10 +24,18 @@ def assume_defaults(value: Any) -> Any:
     if not isinstance(value, Styled):
         return text
     if "${" not in text:
-        return text if value.quote else resolve(text)
+        return text if value.quote else _as_yaml(text)
     still_unknown = Styled(text)
     still_unknown.quote = value.quote
     return still_unknown
+
+
+def _as_yaml(text: str) -> Any:
+    """An unquoted placeholder is filled in before the YAML is read, so its default may be `""` or `[]`."""
+    if text.startswith(('"', "'", "[", "{")):
+        with suppress(RenderError):
+            return Reader().read(Source(text, ""))
+    return resolve(text)
 
 
 def with_defaults(document: Document) -> Document:

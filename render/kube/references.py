@@ -46,6 +46,7 @@ _ANNOTATIONS = "metadata.annotations"
 
 RULES = (
     Rule(POD, "", "ServiceAccount", name="serviceAccountName"),
+    Rule(POD, "", "ServiceAccount", name="serviceAccount"),
     Rule(POD, "imagePullSecrets.*", "Secret"),
     Rule(POD, "volumes.*.secret", "Secret", name="secretName", keys="items.*.key"),
     Rule(POD, "volumes.*.configMap", "ConfigMap", keys="items.*.key"),
@@ -82,6 +83,10 @@ RULES = (
     Rule(_MONITORS, f"{_ENDPOINTS}.tlsConfig.ca|cert.configMap", "ConfigMap", keys="key"),
     Rule("Certificate", "spec", "Secret", name="secretName", use="fills"),
     Rule("Certificate", "spec.issuerRef", "Issuer"),
+    Rule("ExternalSecret", "spec.target", "Secret", use="fills"),
+    Rule("ExternalSecret SealedSecret", "metadata", "Secret", use="fills"),
+    Rule("Ingress", _ANNOTATIONS, "ClusterIssuer", name="cert-manager.io/cluster-issuer"),
+    Rule("Ingress", _ANNOTATIONS, "Issuer", name="cert-manager.io/issuer"),
     Rule("Issuer", "spec.ca", "Secret", name="secretName"),
     *(Rule("Service", _ANNOTATIONS, "Secret", name=key, use="fills") for key in SERVING_CERT_SPELLINGS),
     Rule(ANY, _ANNOTATIONS, "Certificate", name="cert-manager.io/inject-ca-from", qualified=True),

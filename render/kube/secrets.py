@@ -248,3 +248,15 @@ def _is_secret(node: Map) -> bool:
 def _is_secret_by_name(name: str, value: Any) -> bool:
     """A switch, a path or a reference to another variable is no secret, whatever it is called."""
     return isinstance(value, str) and bool(_SECRET_NAME.search(name)) and not _IS_NO_SECRET.fullmatch(value)
+
+
+def hidden_values(values: Map) -> Map:
+    """A copy of a target's values without those that are secret by their name or their content."""
+    safe: Map = clone(values)
+    for holder, key in everything(safe):
+        if isinstance(key, str) and (
+            _is_secret_by_name(key, holder[key]) or (key.lower() == "secret" and isinstance(holder[key], str))
+        ):
+            holder[key] = MASKED
+    _Hider(lambda value, shown: shown).hide(safe)
+    return safe

@@ -20,13 +20,16 @@ _STARTS_DOCUMENT = lazy(r"^---", re.MULTILINE)
 _HELM_STATUS = r"(?m)^Pulled: \S+\n(?:Digest: sha256:[0-9a-f]+\n)?"
 
 
-def parse(text: str, file: str, slots: Slots | None = None, *, skip_others: bool = False) -> list[Document]:
+def parse(
+    text: str, file: str, slots: Slots | None = None, *, skip_others: bool = False, is_likely_again: bool = False
+) -> list[Document]:
     """The objects in a YAML or JSON file, with Lists flattened.
 
     `skip_others` passes over documents that are not Kubernetes objects, as a folder may hold some.
+    `is_likely_again` says that other targets will have many of the same documents.
     """
     documents: list[Document] = []
-    reader = Reader()
+    read = Reader().read_remembering if is_likely_again else Reader().read
     chunks, trail = split(_without_helm_status(text), file, slots)
     for lead, source in chunks:
         has_values = slots is not None and SLOT in source.text
@@ -35,7 +38,7 @@ def parse(text: str, file: str, slots: Slots | None = None, *, skip_others: bool
         elif not has_values and (values := json_values(source)):
             found = [item for data, part in values for item in objects(data, part, skip_others=skip_others)]
         else:
-            found = list(objects(reader.read(source), source, skip_others=skip_others, verbatim=not has_values))
+            found = list(objects(read(source), source, skip_others=skip_others, verbatim=not has_values))
         if found:
             found[0].lead = lead
         documents += found

@@ -16,8 +16,9 @@ from render.image.mirrors import Mirrors
 from render.image.pinning import Pins
 from render.kube import stream
 from render.kube.document import Document
+from render.project.run import Run
 from render.project.values import Values
-from render.system.download import Downloader, is_url, shown
+from render.system.download import is_url, shown
 from render.system.files import read_text
 from render.templating.variables import standard
 
@@ -28,25 +29,27 @@ if TYPE_CHECKING:
 
 
 class Context:
-    def __init__(
-        self, target: Target, default_bundle: Path | None, downloader: Downloader, is_gathering: bool = False
-    ) -> None:
+    def __init__(self, target: Target, default_bundle: Path | None, run: Run, is_gathering: bool = False) -> None:
         settings = target.settings
         self.target = target
         self.name = target.name
         self.folder = target.folder
         self.namespace: str = settings.setting("namespace").value or ""
+        self.source_namespace = ""
+        """That of the source being read, if it has its own."""
         self.values = Values(target.layers)
         self.values_read: set[tuple[str, ...]] = set()
         self.has_reader = False
         """One of the user's own templates or charts has been given the values."""
-        self.downloader = downloader
+        self.run = run
+        self.downloader = run.downloader
         self.bundle_path = settings.path("bundle") or default_bundle
         with settings.setting("mirrors").blaming():
             self.mirrors = Mirrors(settings.merged("mirrors"))
         has_foreign_images = bool(self.bundle_path and settings.entries("sources"))
         self.pins = Pins(lambda: self.bundle, settings.merged("images"), to_bundle=has_foreign_images)
         self.lock = Lock(lock.read(target.project.lock_path) if target.project else None, is_gathering)
+        self._variables: dict[str, Map] = {}
         self._engines: dict[Path, Engine] = {}
 
     @cached_property
@@ -97,10 +100,9 @@ class Context:
         root = root or template.parent
         if root not in self._engines:
             self._engines[root] = Engine(root, self.folder)
-        output = self._engines[root].output(template, {**self._variables, **variables})
+        namespace = self.source_namespace or self.namespace
+        if namespace not in self._variables:
+            self._variables[namespace] = standard(self.values.data, self.bundle, self.name, namespace)
+        output = self._engines[root].output(template, {**self._variables[namespace], **variables})
         self.values_read |= self._engines[root].reads(template)
         return output
-
-    @cached_property
-    def _variables(self) -> Map:
-        return standard(self.values.data, self.bundle, self.name, self.namespace)

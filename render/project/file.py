@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple, cast
 
 from msgspec import Struct
 
-from render import settings
-from render.errors import RenderError, suggest
-from render.fields import describe, mapping
+from render.errors import Position, RenderError, suggest
+from render.fields import mapping
 from render.image import lock
 from render.kube import names
 from render.patterns import lazy
-from render.project.pieces import Composed, Piece
+from render.project import values
+from render.project.composition import Composition
+from render.project.pieces import Composed, Item, Piece
 from render.project.settings import ProjectSettings, TargetSettings
 from render.project.values import Layer
-from render.system.files import PathLike, read_text
+from render.system.files import PathLike
 
 FILE_NAME = "render.yaml"
 _TARGET_NAME = lazy(r"[A-Za-z0-9][\w.+-]{0,99}", re.ASCII)
@@ -83,57 +86,70 @@ class Project:
         if self.path == Path(FILE_NAME) and not self.path.exists():
             fix = "start one with `render init`, or give -f FILE or --provider NAME"
             raise RenderError(f"there is no {FILE_NAME} here", fix)
-        data, source = settings.load(read_text(self.path), str(self.path))
-        settings.refuse_duplicates(source)
-        folder = self.path.parent
-        self._defaults = Piece.read({**data, "targets": {}}, ProjectSettings, source, (), folder)
-        self.golden_root: Path = folder / cast(ProjectSettings, self._defaults.settings).golden
-        self.lock_path = folder / lock.FILE_NAME
-        targets = data.get("targets") or {"default": {}}
-        if not isinstance(targets, dict):
-            fix = "write a map from names to settings"
-            raise RenderError(f"`targets` is {describe(targets)}", fix, source.position(("targets",)))
-        self._targets = {
-            name: Piece.read(own, TargetSettings, source, ("targets", name), folder) for name, own in targets.items()
-        }
-        self.names = list(self._targets)
+        self._composition = Composition(self.path)
+        self._top = self._composition.defaults[-1]
+        self.golden_root: Path = self.path.parent / cast(ProjectSettings, self._top.settings).golden
+        self.lock_path = self.path.parent / lock.FILE_NAME
+        self.names = list(self._composition.targets)
+        self._pieces = {name: self._composition.pieces_of(name) for name in self.names}
+        self._users = Counter(id(piece) for name in self.names for piece in self._with_defaults(name))
+        self._layers: dict[int, list[Layer]] = {}
         self._check_names()
 
     def select(self, wanted: Iterable[str], overrides: Overrides) -> list[Target]:
-        chosen = list(dict.fromkeys(wanted)) or self.names
-        for name in chosen:
-            if name not in self._targets:
-                raise RenderError(
-                    f"there is no target `{name}`", suggest(name, self.names), self._defaults.position("targets")
-                )
+        chosen = matching(wanted, self.names, self._top.position)
         given = overrides.as_piece()
         layers = [layer._replace(users=len(chosen)) for layer in overrides.layers]
-        common = _layer(self._defaults, users=len(self.names))
         return [
             Target(
                 name,
-                Composed([self._targets[name]], self._defaults, given),
-                [common, _layer(self._targets[name], users=1), *layers],
+                Composed(self._pieces[name], self._composition.targets[name].defaults, given),
+                [*(layer for piece in self._with_defaults(name) for layer in self._layers_of(piece)), *layers],
                 self,
             )
             for name in chosen
         ]
 
+    def _with_defaults(self, name: str) -> list[Piece]:
+        return [*self._composition.targets[name].defaults, *self._pieces[name]]
+
+    def _layers_of(self, piece: Piece) -> list[Layer]:
+        if id(piece) not in self._layers:
+            layers = []
+            for index, name in enumerate(cast(TargetSettings, piece.settings).values_files):
+                with Item(name, piece, ("valuesFiles", index)).blaming():
+                    layers.append(values.from_file(piece.folder / name))
+            layers.append(Layer(mapping(piece.raw, "values"), piece.source, (*piece.path, "values")))
+            self._layers[id(piece)] = [each._replace(piece=piece, users=self._users[id(piece)]) for each in layers]
+        return self._layers[id(piece)]
+
     def _check_names(self) -> None:
         folded: dict[str, str] = {}
-        for name, piece in self._targets.items():
+        for name, (*_, piece) in self._pieces.items():
             if not _TARGET_NAME.fullmatch(name):
                 fix = "use letters, digits and . _ + -"
                 raise RenderError(f"the target name {name!r} cannot name a folder", fix, piece.position())
             if folded.setdefault(name.lower(), name) != name:
                 cause = f"the targets {folded[name.lower()]} and {name} differ only in case"
                 raise RenderError(cause, "rename one", piece.position())
-        for piece in (self._defaults, *self._targets.values()):
+        for piece in (each for name in self.names for each in self._with_defaults(name)):
             if piece.settings.namespace and not names.is_valid(piece.settings.namespace, names.LABEL):
                 raise RenderError(
                     "`namespace` is not a valid name", f"use {names.LABEL.wording}", piece.position("namespace")
                 )
 
 
-def _layer(piece: Piece, users: int) -> Layer:
-    return Layer(mapping(piece.raw, "values"), piece.source, (*piece.path, "values"), piece, users)
+def matching(wanted: Iterable[str], known: list[str], locate: Callable[[str], Position | None]) -> list[str]:
+    """The targets that some names and patterns stand for. With none, all."""
+    chosen: dict[str, None] = {}
+    for pattern in wanted:
+        if not (found := [name for name in known if fnmatchcase(name, pattern)]):
+            raise RenderError(f"there is no target `{pattern}`", suggest(pattern, known), locate("targets"))
+        chosen |= dict.fromkeys(found)
+    return list(chosen) or known
+
+
+def only(targets: list[Target]) -> Target:
+    if len(targets) > 1:
+        raise RenderError(f"{len(targets)} targets are meant", f"name one, such as {targets[0].name}")
+    return targets[0]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -75,37 +75,39 @@ class Item(NamedTuple):
 class Composed:
     """Pieces laid over one another: maps merge, lists add up, and otherwise the later one wins.
 
-    A key of `defaults` counts only if no piece has it. `overrides` come last, and hide no default.
+    Of the `defaults`, the last with a key counts, and only if no piece has it.
+    `overrides` come last, and hide no default.
     """
 
-    def __init__(self, pieces: list[Piece], defaults: Piece | None = None, overrides: Piece | None = None) -> None:
+    def __init__(self, pieces: list[Piece], defaults: Sequence[Piece] = (), overrides: Piece | None = None) -> None:
         self.pieces, self.defaults, self.overrides = pieces, defaults, overrides
 
-    def _having(self, key: str) -> list[Item]:
+    def having(self, key: str) -> list[Item]:
         pieces = [piece for piece in self.pieces if key in piece.raw]
-        if not pieces and self.defaults and key in self.defaults.raw:
-            pieces = [self.defaults]
+        if not pieces:
+            pieces = [piece for piece in self.defaults if key in piece.raw][-1:]
         if self.overrides and key in self.overrides.raw:
             pieces.append(self.overrides)
         return [Item(_value_of(piece.settings, key), piece, (key,)) for piece in pieces]
 
+    def written_keys(self) -> set[str]:
+        return {key for piece in (*self.pieces, *self.defaults, self.overrides) if piece for key in piece.raw}
+
     def setting(self, key: str) -> Item:
         """Its value is None if no piece has it."""
-        found = self._having(key)
+        found = self.having(key)
         return found[-1] if found else Item(None, self.pieces[-1], ())
 
     def entries(self, key: str) -> list[Item]:
         return [
-            Item(value, each.piece, (key, index))
-            for each in self._having(key)
-            for index, value in enumerate(each.value)
+            Item(value, each.piece, (key, index)) for each in self.having(key) for index, value in enumerate(each.value)
         ]
 
     def values_of(self, key: str) -> list[Any]:
         return [each.value for each in self.entries(key)]
 
     def merged(self, key: str) -> Map:
-        return {name: value for each in self._having(key) for name, value in each.value.items()}
+        return {name: value for each in self.having(key) for name, value in each.value.items()}
 
     def path(self, key: str) -> Path | None:
         value, piece, _ = self.setting(key)

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import field
 
 from render.errors import RenderError
+from render.kube import names
 from render.protect.settings import Protect
 from render.settings import Settings
 from render.transform.patches import PatchSettings
@@ -26,20 +27,28 @@ class SourceSettings(Settings):
     version: str = ""
     values: dict[str, Any] | None = None
     """The chart's values. Without this key, it gets the target's."""
+    values_key: str = ""
+    """The key of the target's values that the chart gets, over its own `values`."""
     values_files: list[str] = field(default_factory=list)
     api_versions: list[str] = field(default_factory=list)
     kube_version: str = ""
+    namespace: str = ""
+    """Where this source's objects go, in place of the target's namespace."""
+    create_namespace: bool = False
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.path, self.url, self.kustomize, self.helm))) != 1:
             raise RenderError("a source needs one of `path`, `url`, `helm` and `kustomize`", "give exactly one")
         if bool(self.url) != bool(self.sha256):
             raise RenderError("`url` and `sha256` go together", "give both, so that the build cannot change unseen")
+        if self.namespace and not names.is_valid(self.namespace, names.LABEL):
+            raise RenderError("`namespace` is not a valid name", f"use {names.LABEL.wording}")
         for_helm = (
             self.release,
             self.repo,
             self.version,
             self.values,
+            self.values_key,
             self.values_files,
             self.api_versions,
             self.kube_version,
@@ -70,9 +79,15 @@ class StepSettings(Settings):
 class TargetSettings(StepSettings):
     """What one target is made from. At the top of the file, each key is the default for every target."""
 
+    extends: str | list[str] = field(default_factory=list)
+    """Bases, whose settings this one adds to. A later one wins."""
     provider: str | None = None
     sources: list[str | SourceSettings] = field(default_factory=list)
     values: dict[str, Any] = field(default_factory=dict)
+    values_files: list[str] = field(default_factory=list)
+    """Files of values, which the `values` beside them override."""
+    create_namespace: bool = False
+    """Add a Namespace for the target's namespace and each source's, where the sources have none."""
     patches: list[str | PatchSettings] = field(default_factory=list)
     cluster_scoped: list[str] = field(default_factory=list)
     """Custom kinds that `namespace` must leave alone, where their CRDs are not among the sources."""
@@ -83,4 +98,8 @@ class ProjectSettings(TargetSettings):
     """A manifest-render project."""
 
     targets: dict[str, TargetSettings | None] = field(default_factory=dict)
+    bases: dict[str, TargetSettings | None] = field(default_factory=dict)
+    """Named pieces of settings, for `extends`. They are not built."""
+    include: list[str] = field(default_factory=list)
+    """Other project files, whose bases and targets join these."""
     golden: str = "golden"

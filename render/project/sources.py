@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,8 +13,10 @@ from render.errors import RenderError
 from render.kube import stream
 from render.kube.document import Document
 from render.project.context import Context
+from render.project.file import Target
 from render.project.generated import Generated
 from render.project.pieces import Item
+from render.project.run import Run
 from render.project.settings import SourceSettings
 from render.system import files, programs
 from render.system.download import is_url, shown
@@ -20,7 +24,7 @@ from render.transform.patches import Patch, PatchSettings
 from render.yamlio.split import load_all
 from render.yamlio.writer import dump
 
-_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 class Loaded(NamedTuple):
@@ -34,14 +38,15 @@ class Sources:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._generated = Generated(context.target)
-        self._seen: set[str] = set()
+        self._seen: dict[str, set[str]] = defaultdict(set)
+        """By the namespace of the source."""
         self.notes: list[str] = []
 
     def load(self, item: Item) -> list[Loaded]:
-        source: str | SourceSettings = item.value
-        if isinstance(source, str):
-            source = SourceSettings(url=source) if is_url(source) else SourceSettings(path=source)
+        source = as_source(item.value)
+        self._context.source_namespace = source.namespace
         found = list(self._load(source, item))
+        self._context.source_namespace = ""
         # A template or a chart may well decide to write nothing.
         if found and all(each.origin == "plain" and not each.documents for each in found):
             raise RenderError("the source holds no Kubernetes objects", "check what wrote it, or drop the source")
@@ -52,9 +57,8 @@ class Sources:
         if source.url:
             text = self._context.downloader.text(source.url, source.sha256)
             yield Loaded(stream.parse_source(text, shown(source.url)), "plain")
-        elif source.helm:
-            is_local = os.path.exists(folder / source.helm) and not source.repo
-            yield self._chart(folder / source.helm if is_local else source.helm, source, item)
+        elif chart := _chart_of(source, folder):
+            yield self._chart(chart, source, item)
         elif source.kustomize:
             yield _kustomize(folder / source.kustomize)
         elif "*" in source.path:
@@ -81,7 +85,7 @@ class Sources:
             yield from self._file(path, path.parent, in_folder=False)
         elif (path / "Chart.yaml").is_file():
             yield self._chart(path, source, item)
-        elif any((path / name).is_file() for name in _KUSTOMIZATIONS):
+        elif any((path / name).is_file() for name in KUSTOMIZATIONS):
             yield _kustomize(path)
         else:
             found = files.walk(path, (*files.MANIFEST_SUFFIXES, ".j2"), skip=lambda folder: folder.name.startswith("_"))
@@ -92,7 +96,7 @@ class Sources:
                 yield from self._file(each, path, in_folder=True)
 
     def _file(self, path: Path, root: Path, in_folder: bool) -> Iterator[Loaded]:
-        if not files.is_first_visit(path, self._seen):
+        if not files.is_first_visit(path, self._seen[self._context.source_namespace]):
             return
         text = files.read_text(path)
         if path.suffix == ".j2" and text.strip():
@@ -102,11 +106,46 @@ class Sources:
             yield Loaded(stream.parse_source(text, str(path), in_folder=in_folder), "plain")
 
     def _chart(self, chart: Path | str, source: SourceSettings, item: Item) -> Loaded:
-        from render.project import helm
+        from render.project.helm import Call
 
-        documents, notes = helm.render(chart, source, item.piece, self._context)
+        context = self._context
+        if context.downloader.offline and not isinstance(chart, Path):
+            fix = "run without --offline, or `helm pull` the chart and name the file"
+            raise RenderError(f"helm would download {shown(chart)}", fix)
+        call = Call.of(chart, source, item.piece, context.target)
+        context.has_reader |= source.values is None or bool(source.values_key)
+        context.values_read |= context.run.charts.values_read(call, source, context.values.data)
+        documents, notes = context.run.charts.render(call)
         self.notes += notes
         return Loaded(documents, "helm")
+
+
+def as_source(entry: str | SourceSettings) -> SourceSettings:
+    if isinstance(entry, str):
+        return SourceSettings(url=entry) if is_url(entry) else SourceSettings(path=entry)
+    return entry
+
+
+def _chart_of(source: SourceSettings, folder: Path) -> Path | str:
+    """A path, or a name for helm to look up. Empty for a source that is no chart."""
+    if source.helm:
+        return folder / source.helm if os.path.exists(folder / source.helm) and not source.repo else source.helm
+    return folder / source.path if source.path and os.path.isfile(folder / source.path / "Chart.yaml") else ""
+
+
+def prepare_charts(run: Run, targets: Iterable[Target], workers: int) -> None:
+    """Render the targets' charts ahead of their builds: on every core, and once for all that ask the same."""
+    calls = []
+    for target in targets:
+        for item in target.settings.entries("sources"):
+            chart = _chart_of(source := as_source(item.value), item.piece.folder)
+            if chart and (isinstance(chart, Path) or not run.downloader.offline):
+                from render.project.helm import Call
+
+                with suppress(RenderError):  # The build will say it, with its place.
+                    calls.append(Call.of(chart, source, item.piece, target))
+    if len(calls) > 1:
+        run.charts.prepare(calls, workers)
 
 
 def _kustomize(folder: Path) -> Loaded:

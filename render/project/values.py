@@ -95,7 +95,13 @@ class Values:
                 )
 
     def _setter(self, path: FieldPath) -> Layer | None:
-        return next((layer for layer in reversed(self.layers) if dig(layer.data, *path) is not None), None)
+        def has_it(layer: Layer) -> bool:
+            holder = dig(layer.data, *path[:-1])
+            return dig(layer.data, *path) is not None or (
+                bool(path) and isinstance(holder, dict) and path[-1] in holder
+            )
+
+        return next(filter(has_it, reversed(self.layers)), None)
 
 
 def from_file(path: PathLike) -> Layer:

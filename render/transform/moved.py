@@ -9,14 +9,13 @@ from typing import Any
 from render.fields import Map, dig, everything, find, maps, sequence, string
 from render.kube import options
 from render.kube.document import Document
+from render.kube.kinds import EVER_PRESENT
 from render.kube.references import Reference, references
 from render.kube.workloads import templates
 from render.patterns import lazy
 
 _ANY_KIND = "*"
 _NAME_LABEL = "kubernetes.io/metadata.name"
-# These go on existing after a release has left them, so a bare mention may still be meant.
-_EVER_PRESENT = ("default", "kube-system", "kube-public", "kube-node-lease")
 # How objects that have no namespace are referred to.
 _PLACEHOLDERS = ("default", "system")
 # Where a namespace is named by itself.
@@ -101,7 +100,7 @@ class Moved:
 
     def _is_setting(self, key: str, value: str) -> bool:
         """Whether a key such as `rootNamespace` names the namespace that was left. One for metrics is a prefix."""
-        is_left = value in self._left and value not in _EVER_PRESENT
+        is_left = value in self._left and value not in EVER_PRESENT
         return is_left and key.lower().endswith("namespace") and "metric" not in key.lower()
 
     def _follow_map(self, key: Any, node: Map) -> None:
@@ -118,13 +117,13 @@ class Moved:
     def _follow_selector(self, selector: Map) -> None:
         if string(selector, "matchLabels", _NAME_LABEL) in self._left:
             old = selector["matchLabels"][_NAME_LABEL]
-            if old not in _EVER_PRESENT:
+            if old not in EVER_PRESENT:
                 selector["matchLabels"][_NAME_LABEL] = self._namespace
         for term in maps(selector, "matchExpressions"):
             values = sequence(term, "values")
             olds = [old for old in values if isinstance(old, str) and old in self._left]
             if term.get("key") == _NAME_LABEL and olds:
-                kept = [each for each in values if each not in olds or each in _EVER_PRESENT]
+                kept = [each for each in values if each not in olds or each in EVER_PRESENT]
                 term["values"] = kept if self._namespace in kept else [*kept, self._namespace]
 
     def _in_text(self, text: str, context: str) -> str:
@@ -132,7 +131,7 @@ class Moved:
             return self._namespace if self._came_from("ServiceAccount", found[2], found[1]) else found[0]
 
         def accounts(found: re.Match[str]) -> str:
-            return self._namespace if found[0] in self._left and found[0] not in _EVER_PRESENT else found[0]
+            return self._namespace if found[0] in self._left and found[0] not in EVER_PRESENT else found[0]
 
         def qualified(found: re.Match[str]) -> str:
             # `redis/redis` may as well be an image, a repository or a folder.
@@ -164,10 +163,10 @@ class Moved:
                 left = self._left.intersection(named)
                 if not left or not option.key.endswith(("namespace", "namespaces", "-ns")):
                     continue
-                if left.issubset(_EVER_PRESENT) and "leader" not in option.key:
+                if left.issubset(EVER_PRESENT) and "leader" not in option.key:
                     notes.append(f"{document}: {option} still names the namespace that the release has left")
                 elif not options.is_indirect(container, option):
-                    moved = left.difference(_EVER_PRESENT) or left
+                    moved = left.difference(EVER_PRESENT) or left
                     followed = dict.fromkeys(self._namespace if each in moved else each for each in named)
                     options.rewrite(container, option, ",".join(followed))
         return notes

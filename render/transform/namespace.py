@@ -17,13 +17,18 @@ _LOOKS_CLUSTER_SCOPED = lazy(r"^(Cluster|Global)[A-Z]|Clusterwide")
 
 
 def move(
-    documents: list[Document], namespace: str, placed: Collection[Document] = (), cluster_scoped: Collection[str] = ()
+    documents: list[Document],
+    namespace: str,
+    placed: Collection[Document] = (),
+    cluster_scoped: Collection[str] = (),
+    others: Collection[Document] = (),
 ) -> list[str]:
     """Edit the documents, and return notes on what the files could not settle.
 
     `placed` objects were told the namespace when they were made; they only get it where they have none.
+    The CRDs among `others` tell the scope of kinds too.
     """
-    namespaced, notes = _namespaced(documents, cluster_scoped)
+    namespaced, notes = _namespaced(documents, cluster_scoped, others)
     movable = [each for each in namespaced if each not in placed]
     homes = _homes(movable)
     runs_in = (_runs_in(movable) or homes) | (homes & {"system"})
@@ -47,8 +52,10 @@ def move(
     return list(dict.fromkeys(notes))
 
 
-def _namespaced(documents: list[Document], cluster_scoped: Collection[str]) -> tuple[list[Document], list[str]]:
-    schemas = Schemas(each for each in documents if each.kind == "CustomResourceDefinition")
+def _namespaced(
+    documents: list[Document], cluster_scoped: Collection[str], others: Collection[Document]
+) -> tuple[list[Document], list[str]]:
+    schemas = Schemas(each for each in (others or documents) if each.kind == "CustomResourceDefinition")
     namespaced, notes = [], []
     for document in documents:
         answer = False if document.kind in cluster_scoped else schemas.is_namespaced(document)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import binascii
+import marshal
 import re
 from collections.abc import Callable
 from typing import Any
@@ -31,6 +32,8 @@ _TAG_TYPES: dict[str, Any] = {"int": int, "float": int | float, "bool": bool, "n
 _ORDINARY_KEYS: set[str] = set()
 """Keys that have been seen to mean only themselves. Half of all scalars are among a few hundred such."""
 _MOST_ORDINARY_KEYS = 10_000
+_REMEMBERED: dict[tuple[int, int], bytes] = {}
+_MOST_REMEMBERED = 5000
 
 
 class Reader:
@@ -58,6 +61,18 @@ class Reader:
             return data
         except (YAMLError, UnicodeEncodeError) as error:
             raise _syntax_error(error, source) from None
+
+    def read_remembering(self, source: Source) -> Any:
+        """`read`, for text that other targets are likely to have too."""
+        key = len(source.text), hash(source.text)
+        if key in _REMEMBERED:
+            return marshal.loads(_REMEMBERED[key])
+        data = self.read(source)
+        if not (source.slots or source.repeats_keys or self._anchors or "${" in source.text):
+            if len(_REMEMBERED) >= _MOST_REMEMBERED:
+                _REMEMBERED.clear()
+            _REMEMBERED[key] = marshal.dumps(data)
+        return data
 
     def _node(self, event: Any, depth: int) -> Any:
         kind = type(event)

@@ -22,10 +22,25 @@ _LONGEST_KEY = 1000  # YAML wants `? ` before a key of over 1,024 characters.
 
 def dump(data: Any) -> str:
     if not data or not isinstance(data, dict | list):
-        return _inline(data, "") + "\n"
+        return _in_block(data, "") + "\n"
     parts: list[str] = []
     (_mapping if isinstance(data, dict) else _sequence)(data, "", "", parts.append)
     return "".join(parts)
+
+
+def inline(value: Any, quote: str = "") -> str:
+    """A value on one line, fit to stand between brackets. A string gets the `quote`, if it can."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{inline(key)}: {inline(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(inline, value)) + "]"
+    if not isinstance(value, str):
+        return _in_block(value, "")
+    if quote == "'" and value.isprintable():
+        return "'" + value.replace("'", "''") + "'"
+    # Some YAML 1.1 readers take any `:` or `?` between brackets for syntax.
+    is_plain = quote != '"' and _can_be_plain(value) and not re.search(r"[][{},:?]", value)
+    return str(value) if is_plain else _quoted(value)
 
 
 def _mapping(node: Any, lead: str, indent: str, write: Callable[[str], None]) -> None:
@@ -45,7 +60,7 @@ def _mapping(node: Any, lead: str, indent: str, write: Callable[[str], None]) ->
             write(f"{lead}{name}:\n")
             _sequence(value, indent, indent, write)
         else:
-            write(f"{lead}{name}: {_inline(value, indent)}\n")
+            write(f"{lead}{name}: {_in_block(value, indent)}\n")
         lead = indent
 
 
@@ -57,11 +72,11 @@ def _sequence(node: Any, lead: str, indent: str, write: Callable[[str], None]) -
         elif kind is list and item:
             _sequence(item, lead + "- ", indent + "  ", write)
         else:
-            write(f"{lead}- {_inline(item, indent)}\n")
+            write(f"{lead}- {_in_block(item, indent)}\n")
         lead = indent
 
 
-def _inline(value: Any, indent: str) -> str:
+def _in_block(value: Any, indent: str) -> str:
     if isinstance(value, str):
         if "\n" in value and value.strip() and value.replace("\n", "").replace("\t", "").isprintable():
             return _block(value, indent + "  ")

@@ -11,7 +11,7 @@ from render.errors import closest
 from render.fields import FieldPath, Map, canonical, dig, mapping, same, sequence, strings
 from render.kube.placeholders import is_unknown
 from render.kube.schema.rules import formats
-from render.kube.schema.rules.forms import Complaint
+from render.kube.schema.rules.forms import Complaint, text
 
 # A keyword, the type that it is for, whether a size or number passes, and what one that fails should be.
 _BOUNDS = (
@@ -23,8 +23,10 @@ _BOUNDS = (
     ("maxProperties", dict, operator.le, "a map of at most {} keys"),
 )
 _FORMATS = {
-    "ipv4": formats.IP,
-    "ipv6": formats.IP,
+    "ipv4": text(lambda found: formats.is_ip(found) and "." in found, "an IPv4 address"),
+    "ipv6": text(lambda found: formats.is_ip(found) and ":" in found, "an IPv6 address"),
+    "byte": formats.matching("[A-Za-z0-9+/]*={0,2}", "base64"),
+    "duration": formats.matching(r"[-+]?0|.*[0-9]\s*[A-Za-zµ].*", "a duration such as 30s"),
     "cidr": formats.CIDR,
     "date-time": formats.TIME,
 }
@@ -33,13 +35,13 @@ _FORMATS = {
 def complaints(value: Any, schema: Map, path: FieldPath = ()) -> Iterator[Complaint]:
     if value is None or is_unknown(value):
         return
+    if isinstance(value, dict):
+        value = _defaulted(value, mapping(schema, "properties"))
     yield from ((path, "is not valid", fix) for fix in _unmet(value, schema))
     if isinstance(value, dict):
         fields = mapping(schema, "properties")
         for name in strings(schema, "required"):
-            field = mapping(fields, name)
-            is_given = value.get(name) is not None or (name in value and field.get("nullable"))
-            if not is_given and "default" not in field:
+            if name not in value:
                 yield (*path, name), "is missing", "set it"
         for name, item in value.items():
             if part := mapping(fields, name) or mapping(schema, "additionalProperties"):
@@ -47,9 +49,15 @@ def complaints(value: Any, schema: Map, path: FieldPath = ()) -> Iterator[Compla
     elif isinstance(value, list):
         yield from _repeats(value, schema, path)
         for index, item in enumerate(value):
-            if item is None and dig(schema, "items", "type") and not dig(schema, "items", "nullable"):
+            if item is None and dig(schema, "items", "type") and {"nullable", "default"}.isdisjoint(schema["items"]):
                 yield (*path, index), "is null", "remove it"
             yield from complaints(item, mapping(schema, "items"), (*path, index))
+
+
+def _defaulted(node: Map, fields: Map) -> Map:
+    """As the server has it when it validates: without nulls, and with defaults."""
+    given = {name: item for name, item in node.items() if item is not None or dig(fields, name, "nullable")}
+    return {name: field["default"] for name, field in fields.items() if "default" in mapping(field)} | given
 
 
 def _unmet(value: Any, schema: Map) -> Iterator[str]:
@@ -70,6 +78,8 @@ def _unmet(value: Any, schema: Map) -> Iterator[str]:
 
 
 def _out_of_range(number: float, schema: Map) -> Iterator[str]:
+    if type(step := schema.get("multipleOf")) is int and type(number) is int and step > 0 and number % step:
+        yield f"make it a multiple of {step}"
     least, most = schema.get("minimum"), schema.get("maximum")
     if isinstance(least, int | float) and (number <= least if schema.get("exclusiveMinimum") else number < least):
         yield f"make it more than {least}" if schema.get("exclusiveMinimum") else f"make it {least} or more"
@@ -89,9 +99,9 @@ def _repeats(items: list[Any], schema: Map, path: FieldPath) -> Iterator[Complai
         seen.add(identity)
 
 
-def _matches(pattern: str, text: str) -> bool:
+def _matches(pattern: str, found: str) -> bool:
     compiled = _compiled(pattern)
-    return compiled is None or compiled.search(text.encode(errors="replace")) is not None
+    return compiled is None or compiled.search(found.encode(errors="replace")) is not None
 
 
 @lru_cache(maxsize=1024)

@@ -58,6 +58,8 @@ def validate(document: Document, schemas: Schemas, minor: Minor | None = None) -
         walk.custom = False
         for deployment, path in olm.deployments(document):
             walk.visit(deployment.get("spec"), "apps.v1.DeploymentSpec", (*path, "spec"), None)
+        for rule, path in olm.rules(document):
+            walk.visit(rule, "rbac.v1.PolicyRule", path, None)
     elif shape and is_custom:
         walk.faults += _against_its_crd(document, schemas.version(document))
     return walk.faults + list(_api_version(document, schemas, minor))
@@ -230,7 +232,9 @@ class _Walk:
             certain, fix = True, "it belongs one level up; check the indentation"
         elif below := _find_below(shape, key):
             certain, fix = True, f"it belongs under `{below}`"
-        elif self.custom or _is_in_the_table(self.minor) or path[-2:-1] == ("metadata",):
+        elif (
+            self.custom or _belongs_elsewhere(key, path) or _is_in_the_table(self.minor) or path[-2:-1] == ("metadata",)
+        ):
             certain, fix = True, "remove it"
         else:
             certain, fix = False, f"remove it, unless it is newer than Kubernetes {table().version}"
@@ -246,3 +250,15 @@ def _find_below(shape: dict[str, Shape], key: str, depth: int = 2) -> str | None
             if depth > 1 and name in ("spec", "template") and (deeper := _find_below(child, key, depth - 1)):
                 return f"{name}.{deeper}"
     return None
+
+
+def _belongs_elsewhere(key: str, path: FieldPath) -> bool:
+    """A field that is well known from another kind, or from a pod's `securityContext`, is no new one."""
+    is_in_a_container = path[-2:-1] == ("securityContext",) and key in resolve("core.v1.PodSecurityContext")
+    return is_in_a_container or path in (
+        ("spec",),
+        ("data",),
+        ("spec", "replicas"),
+        ("spec", "strategy"),
+        ("spec", "updateStrategy"),
+    )

@@ -127,6 +127,13 @@ RULES: dict[str, list[Rule]] = {
         required("policyName", "validationActions"),
         value("policyName", f.SUBDOMAIN),
         unique("validationActions"),
+        inside("paramRef", required("parameterNotFoundAction")),
+        must(
+            lambda spec: not {"Deny", "Warn"} <= set(strings(spec, "validationActions")),
+            "validationActions",
+            "has both Deny and Warn",
+            "keep one",
+        ),
     ],
     "apiextensions.v1.CustomResourceDefinition": [
         _is_named("spec.names.plural", "spec.group"),

@@ -83,6 +83,12 @@ def _one(schema: Map, is_strict: bool) -> Iterator[Complaint]:
         yield ("type",), "is missing", f"set it, or {_KEEPS_UNKNOWN}"
     if default is not None and kind in _TYPES and not isinstance(default, _TYPES[kind]) and not is_unknown(default):
         yield ("default",), f"is {describe(default)}", f"make it of the type {kind}"
+    if schema.get("properties") and schema.get("additionalProperties") not in (None, True):
+        yield ("additionalProperties",), "cannot stand beside `properties`", "keep one of them"
+    if schema.get("$ref"):
+        yield ("$ref",), "is not allowed", "write the schema out"
+    if default is not None and sequence(schema, "enum") and default not in schema["enum"] and not is_unknown(default):
+        yield ("default",), "is not in `enum`", "make it one of those"
     if kind == "array":
         yield from _of_a_list(schema)
     elif schema.get(_LIST_TYPE):

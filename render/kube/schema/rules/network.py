@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from render.fields import Map, string, strings
+from render.fields import Map, dig, string, strings
 from render.kube import names
 from render.kube.schema.rules import formats as f
 from render.kube.schema.rules.forms import (
@@ -32,6 +32,7 @@ from render.kube.schema.rules.forms import (
 )
 
 _INSIDE_THE_CLUSTER = equals("type", "ClusterIP", None)
+_CLASS = "kubernetes.io/ingress.class"
 _NOT_BALANCED = differs("type", "LoadBalancer")
 _HOST = text(
     lambda host: names.is_valid(host.removeprefix("*."), names.SUBDOMAIN) and not f.is_ip(host),
@@ -52,6 +53,10 @@ def _exceptions_are_inside(block: Map) -> bool:
     return True
 
 
+def _has_one_class(ingress: Map) -> bool:
+    return dig(ingress, "metadata", "annotations", _CLASS) in (None, ingress["spec"]["ingressClassName"])
+
+
 RULES: dict[str, list[Rule]] = {
     "core.v1.Service": [required("spec")],
     "core.v1.ServiceSpec": [
@@ -64,6 +69,8 @@ RULES: dict[str, list[Rule]] = {
         unique("ports", "port", "protocol", protocol="TCP"),
         unique("ports", "nodePort", "protocol", protocol="TCP"),
         unique("ipFamilies"),
+        when(equals("ipFamilyPolicy", "SingleStack"), length("ipFamilies", 1)),
+        when(_NOT_BALANCED, value("healthCheckNodePort", between(0, 0))),
         value("clusterIP", _CLUSTER_IP),
         value("clusterIPs.*", _CLUSTER_IP),
         value("externalIPs.*", f.IP),
@@ -97,7 +104,10 @@ RULES: dict[str, list[Rule]] = {
     "core.v1.EndpointSubset": [at_least_one("addresses", "notReadyAddresses")],
     "core.v1.EndpointAddress": [value("ip", f.IP)],
     "core.v1.EndpointPort": [required("port"), value("port", f.PORT), value("name", f.LABEL)],
-    "networking.v1.Ingress": [required("spec")],
+    "networking.v1.Ingress": [
+        required("spec"),
+        must(_has_one_class, "spec.ingressClassName", f"differs from the annotation {_CLASS}", "remove the annotation"),
+    ],
     "networking.v1.IngressSpec": [
         at_least_one("rules", "defaultBackend"),
         value("ingressClassName", f.SUBDOMAIN, may_be_empty=False),

@@ -31,6 +31,7 @@ from render.kube.schema.rules.forms import (
 )
 
 _PROBES_AND_HOOKS = ("livenessProbe", "readinessProbe", "startupProbe", "lifecycle")
+_ONLY_ON_LINUX = ("runAsUser", "runAsGroup", "fsGroup", "seLinuxOptions", "seccompProfile", "capabilities")
 _DEFAULT_GRACE = 30
 
 
@@ -90,7 +91,20 @@ RULES: dict[str, list[Rule]] = {
         when(lacks("serviceAccountName"), value("serviceAccount", f.SUBDOMAIN)),
         *(value(field, f.LABEL) for field in ("hostname", "subdomain")),
         value("activeDeadlineSeconds", between(1, 2**31 - 1)),
+        value("runtimeClassName", f.NOT_EMPTY, may_be_empty=False),
         forbidden("ephemeralContainers"),
+        when(
+            equals("hostNetwork", True),
+            value("securityContext.sysctls.*.name", f.matching("(?!net[./]).*", "other than net.*")),
+        ),
+        when(differs("hostUsers", False), value("containers.*.securityContext.procMount", one_of("Default"))),
+        when(lacks("resourceClaims"), forbidden("containers.*.resources.claims")),
+        when(
+            equals("os.name", "windows"),
+            forbidden(
+                *(f"{where}securityContext.{field}" for where in ("", "containers.*.") for field in _ONLY_ON_LINUX)
+            ),
+        ),
         when(equals("dnsPolicy", "None"), required("dnsConfig.nameservers")),
         when(
             equals("shareProcessNamespace", True),

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from render.fields import Map, dig, mapping
+from render.fields import Map, dig, mapping, sequence
 from render.kube.schema.rules import formats as f
 from render.kube.schema.rules.forms import (
+    Format,
     Rule,
     at_least_one,
     at_most_one,
     between,
     differs,
+    each_key,
     equals,
     exactly_one,
     forbidden,
@@ -20,13 +22,15 @@ from render.kube.schema.rules.forms import (
     not_above,
     one_of,
     required,
-    unique,
     value,
     when,
 )
 
 _ZERO = (0, "0%")
 _GROUP_VERSION = f.matching("[^/]+/[^/]*", "a group and a version, such as apps/v1")
+_SET_BY_THE_SERVER = f.matching(
+    r"(batch\.kubernetes\.io/)?(job-name|controller-uid)", "absent: a Job gets its selector"
+)
 _METRIC_SOURCES = {
     "Resource": "resource",
     "ContainerResource": "containerResource",
@@ -116,7 +120,7 @@ RULES: dict[str, list[Rule]] = {
         *_IN_APPS,
         value("serviceName", f.LABEL),
         value("ordinals.start", f.NOT_NEGATIVE),
-        inside("volumeClaimTemplates.*", required("spec")),
+        inside("volumeClaimTemplates.*", required("spec", "metadata.name"), value("metadata.name", f.LABEL)),
     ],
     "apps.v1.StatefulSetUpdateStrategy": [
         when(equals("type", "OnDelete"), forbidden("rollingUpdate")),
@@ -138,10 +142,20 @@ RULES: dict[str, list[Rule]] = {
         when(has("podFailurePolicy"), value("template.spec.restartPolicy", one_of("Never"))),
         when(has("podFailurePolicy"), value("podReplacementPolicy", one_of("Failed"))),
         when(equals("manualSelector", True), required("selector")),
-        when(differs("manualSelector", True), forbidden("selector.matchLabels")),
+        when(differs("manualSelector", True), each_key("selector.matchLabels", _SET_BY_THE_SERVER)),
     ],
     "batch.v1.PodFailurePolicyRule": [exactly_one("onExitCodes", "onPodConditions")],
-    "batch.v1.PodFailurePolicyOnExitCodesRequirement": [unique("values")],
+    "batch.v1.PodFailurePolicyOnExitCodesRequirement": [
+        must(
+            lambda codes: (
+                (found := [each for each in sequence(codes, "values") if type(each) is int]) == sorted(set(found))
+            ),
+            "values",
+            "are not in rising order",
+            "sort them",
+        ),
+        when(equals("operator", "In"), value("values.*", Format((int,), bool, "other than 0"))),
+    ],
     "batch.v1.CronJobSpec": [
         value("schedule", f.SCHEDULE),
         value("timeZone", f.TIME_ZONE, may_be_empty=False),

@@ -1,0 +1,49 @@
+"""A fleet of real charts: building it, and reviewing a change to it. RENDER_BENCH_CHARTS names a folder of charts."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import render
+from benchmarks import workloads
+from benchmarks.measure import Command
+from render.fields import Map
+from render.yamlio.writer import dump
+
+CLUSTERS = 10
+
+
+def project(folder: Path, charts: Path) -> Path:
+    """Each chart on each cluster. Half of the targets have a value of their own."""
+    shutil.copytree(charts, folder / "charts")
+    names = sorted(each.name for each in charts.iterdir())
+    targets: Map = {}
+    for name in names:
+        for number in range(CLUSTERS):
+            values = {"nameOverride": f"app{number}"} if number % 2 else {}
+            targets[f"{name}-{number}"] = {"extends": [name], "values": values}
+            workloads.write(folder / "values" / name, {f"{number}.yaml": dump(values)})
+    bases = {name: {"sources": [{"helm": f"charts/{name}", "release": "app"}]} for name in names}
+    workloads.write(folder, {"render.yaml": dump({"bases": bases, "targets": targets})})
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
+        subprocess.run(
+            ["git", "-C", folder, "-c", "user.name=bench", "-c", "user.email=bench@example.com", *command], check=True
+        )
+    return folder
+
+
+def with_helm(folder: Path, out: Path, sides: int = 1) -> Command:
+    """Every target, two at a time; for a review, once for each side."""
+    each = 'helm template app "charts/${0%/*}" --include-crds --skip-tests -f "values/$0" --output-dir "$1/$0"'
+    script = f'cd "$0/values"; all=$(ls */*); cd ..; for side in $(seq {sides}); do'
+    script += f' echo "$all" | xargs -P 2 -I {{}} sh -c \'{each}\' {{}} "$1/$side"; done'
+    return ["sh", "-c", script, folder, out]
+
+
+def change_one_target(folder: Path) -> None:
+    path = folder / "render.yaml"
+    path.write_text(path.read_text(encoding="utf-8").replace("app1\n", "changed\n", 1), encoding="utf-8")
+    if sum(bool(each.differences) for each in render.review("HEAD", project=folder)) != 1:
+        raise SystemExit("the change does not show in exactly one target")

@@ -1,0 +1,141 @@
+"""Reading a project file with those that it includes, and finding the pieces of settings that make each target."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from render import settings
+from render.errors import RenderError, suggest
+from render.fields import FieldPath, describe
+from render.limits import MAX_DEPTH
+from render.project.pieces import Piece
+from render.project.settings import ProjectSettings, TargetSettings
+from render.system.files import read_text
+from render.yamlio.source import Source
+
+_FOR_ANCHORS = "x-"
+
+
+class Named(Struct, frozen=True):
+    """A target or a base."""
+
+    piece: Piece
+    defaults: list[Piece]
+    """The tops of the files that hold for it, the most specific last."""
+
+
+class Composition:
+    def __init__(self, path: Path) -> None:
+        self.targets: dict[str, Named] = {}
+        self.bases: dict[str, Named] = {}
+        self._read: dict[str, list[Piece]] = {}
+        self._chains: dict[str, list[Piece]] = {}
+        self.defaults = self._include(path, ())
+        if not self.targets:
+            top = self.defaults[-1]
+            self.targets["default"] = Named(Piece.read({}, TargetSettings, top.source, (), top.folder), self.defaults)
+        for name in self.bases:  # A mistake counts even in a base that nothing uses.
+            self._chain(name, ())
+
+    def _include(self, path: Path, way: tuple[str, ...]) -> list[Piece]:
+        """Returns the defaults that a file gives to the one that includes it. One with targets keeps its own."""
+        real = os.path.realpath(path)
+        if real in way:
+            raise RenderError(f"{path} includes itself", "remove one of the `include` entries on the way")
+        if real in self._read:
+            return self._read[real]
+        data, source = settings.load(read_text(path), str(path))
+        settings.refuse_duplicates(source)
+        top = Piece.read(
+            {**_without_anchors(data), "targets": {}, "bases": {}}, ProjectSettings, source, (), path.parent
+        )
+        if way and "golden" in data:
+            raise RenderError("`golden` is in an included file", "move it to the project file", top.position("golden"))
+
+        own: list[Piece] = []
+        first = len(self.targets)
+        for included in _included(top):
+            own += [each for each in self._include(included, (*way, real)) if not _is_among(each, own)]
+        own.append(top)
+        has_targets = bool(data.get("targets"))
+        for field, found in (("bases", self.bases), ("targets", self.targets)):
+            for name, piece in _pieces(data.get(field), source, (field,), path.parent).items():
+                if name in found:
+                    cause = f"`{name}` is already among the {field}, at {found[name].piece.position()}"
+                    raise RenderError(cause, "rename one", piece.position())
+                found[name] = Named(piece, [])
+        for target in list(self.targets.values())[first:] if has_targets or not way else ():
+            target.defaults[:0] = [each for each in own if not _is_among(each, target.defaults)]
+        self._read[real] = [] if has_targets and way else own
+        return self._read[real]
+
+    def pieces_of(self, name: str) -> list[Piece]:
+        """A target's bases, each after its own and only once, and then the target."""
+        target = self.targets[name]
+        says = next((each for each in (target.piece, *reversed(target.defaults)) if "extends" in each.raw), None)
+        return [*(self._bases_of(says, ()) if says else ()), target.piece]
+
+    def _bases_of(self, piece: Piece, way: tuple[str, ...]) -> list[Piece]:
+        assert isinstance(piece.settings, TargetSettings)
+        extends = piece.settings.extends
+        found: dict[int, Piece] = {}
+        for name in [extends] if isinstance(extends, str) else extends:
+            if name not in self.bases:
+                fix = "a target cannot be extended; move what they share to a base" if name in self.targets else ""
+                raise RenderError(
+                    f"there is no base `{name}`", fix or suggest(name, self.bases), piece.position("extends")
+                )
+            if name in way or len(way) > MAX_DEPTH:
+                cause = f"the bases extend one another: {' -> '.join((*way, name))}"
+                raise RenderError(cause, "remove one of these `extends`", piece.position("extends"))
+            found |= {id(each): each for each in self._chain(name, way)}
+        return list(found.values())
+
+    def _chain(self, name: str, way: tuple[str, ...]) -> list[Piece]:
+        if name not in self._chains:
+            piece = self.bases[name].piece
+            self._chains[name] = [*self._bases_of(piece, (*way, name)), piece]
+        return self._chains[name]
+
+
+def _is_among(piece: Piece, pieces: list[Piece]) -> bool:
+    return any(piece is each for each in pieces)
+
+
+def _without_anchors(data: Any) -> Any:
+    return (
+        {key: value for key, value in data.items() if not key.startswith(_FOR_ANCHORS)}
+        if isinstance(data, dict)
+        else data
+    )
+
+
+def _pieces(data: Any, source: Source, path: FieldPath, folder: Path) -> dict[str, Piece]:
+    if data and not isinstance(data, dict):
+        raise RenderError(
+            f"`{path[0]}` is {describe(data)}", "write a map from names to settings", source.position(path)
+        )
+    return {
+        name: Piece.read(_without_anchors(own), TargetSettings, source, (*path, name), folder)
+        for name, own in (data or {}).items()
+    }
+
+
+def _included(top: Piece) -> list[Path]:
+    assert isinstance(top.settings, ProjectSettings)
+    paths = []
+    for index, name in enumerate(top.settings.include):
+        found = [name]
+        if "*" in name:
+            import glob
+
+            found = sorted(glob.glob(name, root_dir=top.folder, recursive=True))
+            found = [each for each in found if top.source and str(top.folder / each) != top.source.file]
+        if not found or not all(os.path.isfile(top.folder / each) for each in found):
+            raise RenderError(f"there is no file {name} to include", "check the path", top.position("include", index))
+        paths += [top.folder / each for each in found]
+    return paths

@@ -1,0 +1,23 @@
+"""A target's values as a table and as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from render.jobs.values import Value
+from render.reports import as_json, tables
+from render.yamlio.writer import inline
+
+_WIDEST = 60
+
+
+def _table(values: list[Value]) -> str:
+    rows = [["Value", "Is", "Set at"]]
+    for each in values:
+        text = inline(each.value)
+        shown = text if len(text) <= _WIDEST else text[: _WIDEST - 3] + "..."
+        rows.append([each.path, shown, f"{each.file}:{each.line}" if each.file else "--set"])
+    return tables.plain(rows)
+
+
+FORMATS: dict[str, Callable[[list[Value]], str]] = {"table": _table, "json": lambda values: as_json({"values": values})}
