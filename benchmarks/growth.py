@@ -26,6 +26,16 @@ def _objects(folder: Path, scale: int) -> Iterator[Job]:
     render.test(project=project, update=True)
     yield "`build`, 2,000 objects", ["build", "-f", project], lambda: render.build(project=project).to_yaml()
     yield "`check`, 2,000 objects", ["check", one], lambda: render.check(one)
+    plain = (
+        workloads.write(folder, {"plain.yaml": "---\n".join(map(workloads.app, workloads.names(400 * scale)))})
+        / "plain.yaml"
+    )
+    yield "`audit`, 2,000 objects", ["audit", one], lambda: render.audit(one)
+    yield (
+        "`inject --protect '*'`, 400 workloads",
+        ["inject", plain, "--protect=*"],
+        lambda: render.inject(plain, "*").to_yaml(),
+    )
     yield "`matrix --all`, 2,000 objects", ["matrix", "--all", one], lambda: render.matrix(one, all_ports=True)
     yield "`images`, 2,000 objects", ["images", one], lambda: render.images(one)
     yield "`test`, 2,000 objects", ["test", "-f", project], lambda: render.test(project=project)

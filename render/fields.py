@@ -60,7 +60,8 @@ def strings(node: Any, *path: str | int) -> list[str]:
 
 
 def maps(node: Any, *path: str | int) -> list[Map]:
-    return [item for item in sequence(node, *path) if isinstance(item, dict)]
+    found = sequence(node, *path)
+    return [item for item in found if isinstance(item, dict)] if found else []
 
 
 def numbered(node: Any, *path: str | int) -> list[tuple[int, Map]]:

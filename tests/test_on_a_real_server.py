@@ -2,7 +2,9 @@
 
 import csv
 import json
+import os
 import re
+import subprocess
 from uuid import uuid4
 
 import pytest
@@ -10,6 +12,7 @@ import pytest
 import render
 from render.kube.schema import TABLE
 from render.kube.stream import parse
+from render.manifests import inputs
 from render.wiring import Wiring
 from render.yamlio.writer import dump
 from scripts.schema_table import make_table
@@ -334,3 +337,15 @@ def test_the_checks_agree_with_the_server(cluster, candidate):
         "apply", "--server-side", "--validate=strict", "--dry-run=server", "-f", "-", stdin=dump(candidate)
     )
     assert any(each.severity == "error" for each in render.check(candidate)) == bool(done.returncode), done.stderr
+
+
+def test_the_manual_s_way_to_apply_a_crd_with_its_object(cluster, tmp_path):
+    crd, shop = inputs.read(objects.TESTDATA / "valid.yaml")[-2:]
+    text = (crd.to_yaml() + "---\n" + shop.to_yaml()).replace("example.com", "first.example.com")
+    [script] = re.findall(r"(?s)```sh title=apply.sh\n(.*?)```", (objects.TESTDATA / "../../docs/fleet.md").read_text())
+    config = "sources: [in.yaml]\nnamespace: first\ncreateNamespace: true"
+    objects.write(tmp_path, {"render.yaml": config, "in.yaml": text, "apply.sh": script})
+    render.write(tmp_path / "out", project=tmp_path)
+    environment = {**os.environ, "KUBECONFIG": str(cluster.kubeconfig)}
+    subprocess.run(["sh", "apply.sh", "out/default"], cwd=tmp_path, env=environment, check=True)
+    assert cluster.request("/apis/first.example.com/v1/namespaces/first/shops/corner")[0] == 200

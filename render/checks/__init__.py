@@ -55,13 +55,13 @@ def run(
     deny: Iterable[Denial] = (),
     *,
     report_unused: bool = True,
-    only: Collection[str] | None = None,
+    skip: Collection[str] = (),
 ) -> list[Finding]:
     """Every finding that is not waived, in the order of the input. Those of a denied check are errors."""
     checks, denied = catalogue(), denied_checks(deny)
     waived = Waivers(waivers, wiring.documents, [check.id for check in checks])
-    idle = {check.id for check in checks if check.is_on_request and check.id not in denied}
-    checks = [check for check in checks if check.id not in idle and (only is None or check.id in only)]
+    idle = {check.id for check in checks if check.is_on_request or check.id in skip} - denied
+    checks = [check for check in checks if check.id not in idle]
     findings = [
         _finding(check.id, problem)
         for check in checks

@@ -37,7 +37,8 @@ def name_invalid(wiring: Wiring) -> Iterator[Problem]:
         is_named = document.metadata.get("name") or document.metadata.get("generateName")
         if not is_named and document.kind != "LimitRange":  # The server makes up a name for one.
             yield Problem(document, "it has no name", "set metadata.name", ("metadata",))
-        yield from _invalid(document, _object_names(document))
+        if not _is_plainly_valid(document):
+            yield from _invalid(document, _object_names(document))
     for service in wiring.services:
         yield from _invalid(service.document, _service_names(service.ports))
         if len(service.ports) > 1 and not all(entry.get("name") for _, entry in service.ports):
@@ -64,6 +65,15 @@ def name_invalid(wiring: Wiring) -> Iterator[Problem]:
 
 def _entries(node: Map, path: FieldPath, field: str) -> list[tuple[Map, FieldPath]]:
     return [(entry, (*path, field, index)) for index, entry in numbered(node, field)] if field in node else []
+
+
+def _is_plainly_valid(document: Document) -> bool:
+    """A short cut for the many objects that have only a name, and perhaps a namespace."""
+    metadata = document.metadata
+    if document.kind in _DATA_FIELDS or "labels" in metadata or "annotations" in metadata:
+        return False
+    rule = _NAME_RULES.get(document.kind, names.SUBDOMAIN)
+    return names.is_valid(document.name, rule) and names.is_valid(document.namespace or "default", names.LABEL)
 
 
 def _object_names(document: Document) -> list[Name]:

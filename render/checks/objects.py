@@ -57,7 +57,7 @@ def schema(wiring: Wiring) -> Iterator[Problem]:
     """
     schemas = Schemas(wiring.by_kind["CustomResourceDefinition"])
     for document in wiring.documents:
-        if not document.deferred:
+        if not document.deferred and document not in wiring.own_work:
             faults = validate(document, schemas, wiring.minor)
             if wiring.is_thorough and document.kind == "CustomResourceDefinition":
                 faults += validate_schemas(document)

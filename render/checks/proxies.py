@@ -140,7 +140,7 @@ def rbac_missing(wiring: Wiring) -> Iterator[Problem]:
             name: wiring.access.allows(pod.account, pod.namespace, "create", group, name) for group, name in needed
         }
         if missing := [name for name, answer in answers.items() if not answer]:
-            in_input = wiring.find("ServiceAccount", pod.account, pod.namespace) or wiring.access.grants(
+            in_input = wiring.find("ServiceAccount", pod.account, pod.namespace) or wiring.access.is_bound(
                 pod.account, pod.namespace
             )
             certain = in_input and False in answers.values() and not proxy.flag("client-ca-file")

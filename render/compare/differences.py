@@ -80,6 +80,21 @@ class _Secret(str):
         return secret
 
 
+class _WholeTexts:
+    """Keeps deepdiff from comparing the lines of two texts itself, which is slow, and which we would not show."""
+
+    def match(self, level: Any) -> bool:
+        return isinstance(level.t1, str) and isinstance(level.t2, str)
+
+    def give_up_diffing(self, level: Any, diff_instance: Any) -> bool:
+        if level.t1 != level.t2:
+            diff_instance.custom_report_result("values_changed", level)
+        return True
+
+    def normalize_value_for_hashing(self, parent: Any, obj: Any) -> Any:
+        return obj
+
+
 def compare(before: list[Document], after: list[Document], masks: list[Mask] | None = None) -> list[Difference]:
     """Those that the server will refuse come first."""
     olds, news = _by_identity(before), _by_identity(after)
@@ -135,7 +150,12 @@ def _explain(identity: Identity, old: Document, new: Document, schemas: Schemas)
     fixed = [tuple(map(step_of, path)) for path in refused(old, new, schemas)]
     aligned = align(_comparable(old), _comparable(new))
     report = DeepDiff(
-        *aligned, view="tree", threshold_to_diff_deeper=0, ignore_private_variables=False, ignore_type_subclasses=True
+        *aligned,
+        view="tree",
+        threshold_to_diff_deeper=0,
+        ignore_private_variables=False,
+        ignore_type_subclasses=True,
+        custom_operators=[_WholeTexts()],
     )
     levels = [level for found in report.values() for level in found]
     has_pods = any(templates(new))
@@ -175,13 +195,12 @@ def _inline(value: Any) -> str:
 
 
 def _lines(before: Any, after: Any) -> Iterator[str]:
-    from difflib import unified_diff
+    from render.compare.lines import changed_lines
 
     old, new = _as_lines(before), _as_lines(after)
     if (old or new) and isinstance(before, str | None) and isinstance(after, str | None):
         old, new = old or ([] if before is None else [before]), new or ([] if after is None else [after])
-        lines = list(unified_diff(old, new, n=1, lineterm=""))[3:]
-        yield from ("  ..." if line.startswith("@@") else f"{line[0]} {line[1:]}" for line in lines)
+        yield from (lines := list(changed_lines(old, new)))
         if not lines:
             yield "  (the same content, spaced or encoded differently)"
     elif any(isinstance(each, dict | list) and len(_inline(each)) > _LONGEST_INLINE for each in (before, after)):

@@ -46,8 +46,8 @@ def inject(manifests: inputs.Manifests, pieces: list[Piece], for_all: Map | None
     findings = [each for each in outcome.findings if each.check not in denied]
     if findings:
         wiring = recipe.criteria.wire(before, outcome.namespace)
-        found = {each.check for each in findings}
-        findings = _introduced(findings, checks.run(wiring, recipe.criteria.waivers, report_unused=False, only=found))
+        silent = {each.id for each in checks.catalogue()} - {each.check for each in findings}
+        findings = _introduced(findings, checks.run(wiring, recipe.criteria.waivers, report_unused=False, skip=silent))
     findings += [each for each in outcome.findings if each.check in denied]
     write = partial(resource_list.answer, findings) if resource_list else partial(stream.to_yaml, keep_layout=True)
     result = Result(outcome.documents, findings, outcome.changes, outcome.notes + recipe.mirrors.notes(), write=write)
@@ -73,6 +73,7 @@ def _recipe(config: Composed, for_all: Map) -> Recipe:
         protect=[_with(entry, for_all, has_names) for entry in entries],
         namespace=config.setting("namespace").value or "",
         reports_unused_waivers=False,
+        unchecked=[checks.METRICS_OPEN],  # No step opens a port.
     )
 
 

@@ -81,6 +81,8 @@ class Recipe(Struct, kw_only=True):
     templated: Collection[Document] = ()
     """These say for themselves which of the bundle's images they want."""
     reports_unused_waivers: bool = True
+    unchecked: Collection[str] = ()
+    """Checks that need not run, unless they are denied."""
 
 
 class Outcome(NamedTuple):
@@ -122,8 +124,11 @@ def run(documents: list[Document], recipe: Recipe) -> Outcome:
     recipe.mirrors.apply(documents, recipe.bundle, criteria.images.fields)
     if recipe.lock.is_gathering:  # Only the images are wanted.
         return Outcome(documents, [], protected.changes, notes, protected.namespace, len(protected.plans))
-    wiring = criteria.wire(documents, protected.namespace, unmirrored=recipe.mirrors.originals)
-    findings = checks.run(wiring, criteria.waivers, criteria.deny, report_unused=recipe.reports_unused_waivers)
+    own_work = set() if recipe.patches else set(protected.added)
+    wiring = criteria.wire(documents, protected.namespace, unmirrored=recipe.mirrors.originals, own_work=own_work)
+    findings = checks.run(
+        wiring, criteria.waivers, criteria.deny, report_unused=recipe.reports_unused_waivers, skip=recipe.unchecked
+    )
     findings = _on_the_users_word(findings, protected, criteria)
     return Outcome(
         documents, findings, protected.changes, notes + protected.notes, protected.namespace, len(protected.plans)

@@ -76,15 +76,16 @@ def _expand(text: str, variables: dict[str, Option]) -> str:
 
 
 def _variables(container: Map, config_maps: ConfigMaps) -> Iterator[Option]:
-    for source in maps(container, "envFrom"):
+    for source in maps(container, "envFrom") if "envFrom" in container else ():
         for key, value in config_maps(string(source, "configMapRef", "name")).items():
             name = string(source, "prefix") + key
             yield Option(name, normalise(name), as_text(value), ("envFrom",))
-    for index, entry in numbered(container, "env"):
+    for index, entry in numbered(container, "env") if "env" in container else ():
         value = entry.get("value", "")
         if source := mapping(entry, "valueFrom"):
-            value = config_maps(string(source, "configMapKeyRef", "name")).get(string(source, "configMapKeyRef", "key"))
-            if string(source, "fieldRef", "fieldPath") in ("status.podIP", "status.hostIP"):
+            from_map = mapping(source, "configMapKeyRef")
+            value = config_maps(string(from_map, "name")).get(string(from_map, "key")) if from_map else None
+            if "fieldRef" in source and string(source, "fieldRef", "fieldPath") in ("status.podIP", "status.hostIP"):
                 value = POD_IP
         name = string(entry, "name")
         yield Option(name, normalise(name), None if value is None else str(as_text(value)), ("env", index))

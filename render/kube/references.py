@@ -150,7 +150,8 @@ def references(document: Document, *, quickly: bool = False) -> Iterator[Referen
         yield from _apply(ANY, document, {"metadata": document.metadata}, ())
     if document.deferred and (quickly or "clientConfig" not in document.source.text):
         return
-    yield from _apply(document.kind, document, document.data, ())
+    if document.kind in _BY_KIND:
+        yield from _apply(document.kind, document, document.data, ())
     for template, path in templates(document):
         yield from _apply(POD, document, template.get("spec"), (*path, "spec"))
 

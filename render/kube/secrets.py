@@ -64,6 +64,8 @@ _SIGNS_OF_PARTS = ("-----BEGIN", "LS0tLS1CRUdJTi", "--from-literal")
 _AS_X = bytes.maketrans(b"abcdefghijklmnopqrstuvwxyz0123456789+/", b"x" * 38)
 _LONG_WORD = b"x" * 32
 _MOST_LAYERS = 4
+_CLEAN: set[int] = set()
+"""Objects that have been searched in vain, by the hash of their content. Targets share most of theirs."""
 
 
 def holds_secrets(document: Document) -> bool:
@@ -72,10 +74,12 @@ def holds_secrets(document: Document) -> bool:
 
 def hidden(document: Document, stand_in: StandIn = lambda value, safe: safe) -> Document:
     """A copy with stand-ins for its secrets, and no comments. The document itself if it has no secret."""
-    if document.deferred or not _needs_a_closer_look(fingerprint(document.data).lower()):
+    content = b"" if document.deferred else fingerprint(document.data)
+    if hash(content) in _CLEAN or not _needs_a_closer_look(content.lower()):
         return document
     data = clone(document.data)
     if not _Hider(stand_in).hide(data):
+        _CLEAN.add(hash(content))
         return document
     return document.derive(data)
 

@@ -13,7 +13,7 @@ _TEMPLATE_PATHS: dict[str, FieldPath] = {"Pod": (), "CronJob": ("spec", "jobTemp
 
 def templates(document: Document) -> Iterator[tuple[Map, FieldPath]]:
     """The pod templates in an object. Custom workloads, such as Rollouts, keep theirs where Deployments do."""
-    if document.deferred:
+    if document.deferred or "spec" not in document.data:
         return
     if document.kind == "MachineConfig":
         yield from ignition.static_pods(document)

@@ -35,7 +35,13 @@ class Access:
         self._roles: dict[tuple[str, str, str], Document] = {}
         self._grants: dict[str, dict[str, list[Grant]]] = defaultdict(dict)
 
+        # Many workloads may share one account. More roles and bindings never take a right away.
+        self._answers: dict[tuple[object, ...], bool | None] = {}
+        self._granted: set[tuple[object, ...]] = set()
+
     def add(self, document: Document) -> None:
+        self._granted.update(question for question, answer in self._answers.items() if answer)
+        self._answers.clear()
         if document.kind in ("Role", "ClusterRole"):
             self._roles[self._role_key(document.kind, document, document.name)] = document
             return
@@ -61,10 +67,24 @@ class Access:
         keys = (namespace, "") if namespace else by_namespace
         return [grant for key in keys for grant in by_namespace.get(key, ())]
 
+    def is_bound(self, account: str, namespace: str) -> bool:
+        by_namespace = self._grants.get(account, {})
+        return namespace in by_namespace or "" in by_namespace if namespace else bool(by_namespace)
+
     def allows(
         self, account: str, namespace: str, verb: str, group: str, resource: str, *, cluster_wide: bool = True
     ) -> bool | None:
         """None when the answer lies in a role that the input does not hold."""
+        question = account, namespace, verb, group, resource, cluster_wide
+        if question in self._granted:
+            return True
+        if question not in self._answers:
+            self._answers[question] = self._answer(*question)
+        return self._answers[question]
+
+    def _answer(
+        self, account: str, namespace: str, verb: str, group: str, resource: str, cluster_wide: bool
+    ) -> bool | None:
         answer: bool | None = False
         for binding, _ in self.grants(account, namespace) + self.grants(_ANYONE, namespace):
             if cluster_wide and binding.kind != "ClusterRoleBinding":

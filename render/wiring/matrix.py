@@ -9,7 +9,7 @@ from msgspec import Struct
 from render.wiring import Pod, Wiring
 from render.wiring.binds import scope_of
 from render.wiring.containers import Listener, port_number, protocol_of
-from render.wiring.nodes import host_ports, node_groups, runs_on
+from render.wiring.nodes import groups_of, host_ports, node_groups
 
 
 class Row(Struct, frozen=True, rename="camel"):
@@ -28,15 +28,15 @@ class Row(Struct, frozen=True, rename="camel"):
 
 def matrix(wiring: Wiring, all_ports: bool = False) -> list[Row]:
     groups = node_groups(wiring.pods)
+    order = {group: place for place, group in enumerate(groups)}
     rows = [
         Row("Ingress", protocol, port, pod.namespace, service, pod.name, container, group)
         for pod in wiring.pods
         for protocol, port, service, container in _ports(wiring, pod, all_ports)
-        for group in groups
-        if runs_on(pod, group)
+        for group in groups_of(pod, groups)
     ]
     rows += _node_ports(wiring, groups)
-    return sorted(dict.fromkeys(rows), key=lambda row: (groups.index(row.node_group), row.port, row.protocol))
+    return sorted(dict.fromkeys(rows), key=lambda row: (order[row.node_group], row.port, row.protocol))
 
 
 def _ports(wiring: Wiring, pod: Pod, all_ports: bool) -> Iterator[tuple[str, int, str, str]]:

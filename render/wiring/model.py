@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, partial
 
 from msgspec.structs import replace
@@ -36,6 +36,7 @@ class Wiring:
         minor: int | None = None,
         is_thorough: bool = False,
         images: ImageSettings | None = None,
+        own_work: Collection[Document] = (),
     ) -> None:
         """`namespace` is where objects that have none will go. Without it, they may be in any.
 
@@ -45,6 +46,8 @@ class Wiring:
         self.is_thorough = is_thorough
         """The schemas inside CRDs are to be checked too, which a build leaves to `render check`."""
         self.images = images or ImageSettings()
+        self.own_work = own_work
+        """Objects that `protect` made and nothing has changed. Only their names can be at fault."""
         self.minor = minor
         """The cluster's release of Kubernetes, if the user has said: 34 for 1.34."""
         self.documents = list(documents if to_edit else map(with_defaults, documents))

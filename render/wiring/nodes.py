@@ -14,6 +14,7 @@ from render.wiring.pods import Pod
 _ROLE = "node-role.kubernetes.io/"
 _POOL_LABEL = "machineconfiguration.openshift.io/role"
 # A group's role labels. Those of `master` and `arbiter` are NoSchedule taints too; other pools are workers.
+_UNNAMED = "(another)"
 _TAINTED = {"master": ("master", "control-plane"), "arbiter": ("arbiter",)}
 _AFFINITY = ("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
 
@@ -75,6 +76,13 @@ def node_groups(pods: Iterable[Pod]) -> list[str]:
             if string(requirement, "key").startswith(_ROLE) and requirement.get("operator") in ("In", "Exists"):
                 roles.add(requirement["key"].removeprefix(_ROLE))
     return ["master", "worker", *sorted(roles - {"", "master", "control-plane", "worker"})]
+
+
+def groups_of(pod: Pod, groups: list[str]) -> list[str]:
+    """The groups that a pod does not name are all alike to it, so one of them answers for the rest."""
+    named = node_groups([pod])
+    others = [each for each in groups if each not in named] if runs_on(pod, _UNNAMED) else []
+    return [each for each in named if runs_on(pod, each)] + others
 
 
 def runs_on(pod: Pod, group: str) -> bool:

@@ -101,6 +101,6 @@ def _scaffolded(app: Container | None, port: int) -> str:
 
 def may_review(wiring: Wiring, pod: Pod) -> bool:
     """A switch for HTTPS often turns on nothing more. With no right to ask the API server, it cannot."""
-    if not wiring.access.grants(pod.account, pod.namespace):
+    if not wiring.access.is_bound(pod.account, pod.namespace):
         return True  # Its roles are not in the input.
     return all(wiring.access.allows(pod.account, pod.namespace, "create", *review) is not False for review in REVIEWS)

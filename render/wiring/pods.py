@@ -180,8 +180,8 @@ class Pod:
         for container in self.containers:
             hooks = [("lifecycle", hook) for hook in mapping(container.data, "lifecycle")]
             for where in [(probe,) for probe in PROBES if probe in container.data] + hooks:
-                for how in ("httpGet", "tcpSocket", "grpc"):
-                    if handler := mapping(container.data, *where, how):
+                for how, handler in mapping(container.data, *where).items():
+                    if how in ("httpGet", "tcpSocket", "grpc") and handler and isinstance(handler, dict):
                         yield Handler(container, (*where, how), handler)
 
     def position(self, *path: str | int) -> Position:

@@ -29,9 +29,9 @@ from render.yamlio.source import SLOT, Source
 _TAG = "tag:yaml.org,2002:"
 _TAG_TYPES: dict[str, Any] = {"int": int, "float": int | float, "bool": bool, "null": type(None)}
 
-_ORDINARY_KEYS: set[str] = set()
-"""Keys that have been seen to mean only themselves. Half of all scalars are among a few hundred such."""
-_MOST_ORDINARY_KEYS = 10_000
+_ORDINARY: set[str] = set()
+"""Words that have been seen to mean only themselves, however they are quoted. Most scalars are among a few such."""
+_MOST_ORDINARY = 10_000
 _REMEMBERED: dict[tuple[int, int], bytes] = {}
 _MOST_REMEMBERED = 5000
 
@@ -101,18 +101,24 @@ class Reader:
         result: Map = {}
         next_event, node = self._next, self._node
         while type(event := next_event()) is not MappingEndEvent:
-            if type(event) is ScalarEvent and event.value in _ORDINARY_KEYS and not (event.anchor or event.tag):
+            if type(event) is ScalarEvent and event.value in _ORDINARY and not (event.anchor or event.tag):
                 key = event.value
             elif type(key := node(event, depth)) is not str:
                 key = self._key(key, event)
             elif key == "<<" and _is_plain(event, "<<"):
                 self._merge(result, node(next_event(), depth), event)
                 continue
-            elif key.isalpha() and key not in WORDS and len(_ORDINARY_KEYS) < _MOST_ORDINARY_KEYS:
-                _ORDINARY_KEYS.add(key)
+            elif len(_ORDINARY) < _MOST_ORDINARY and _is_ordinary(key):
+                _ORDINARY.add(key)
             if key in result:
                 self._source.repeats_keys = True
-            result[key] = node(next_event(), depth)
+            event = next_event()
+            if type(event) is ScalarEvent and event.value in _ORDINARY and not (event.anchor or event.tag):
+                result[key] = event.value
+            else:
+                value = result[key] = node(event, depth)
+                if type(value) is str and len(_ORDINARY) < _MOST_ORDINARY and _is_ordinary(value):
+                    _ORDINARY.add(value)
         return result
 
     def _key(self, key: Any, event: Any) -> str:
@@ -166,6 +172,10 @@ class Reader:
 
     def _error(self, cause: str, fix: str, event: Any) -> RenderError:
         return RenderError(cause, fix, self._source.at_line(event.start_mark.line))
+
+
+def _is_ordinary(text: str) -> bool:
+    return len(text) < 40 and text[:1].isalpha() and text not in WORDS and "$" not in text and SLOT not in text
 
 
 def _is_plain(event: Any, text: str) -> bool:

@@ -195,8 +195,11 @@ def _block(data: Any, column: int) -> str:
 
 def _paired(old: list[Any], new: list[Any]) -> Iterator[tuple[int | None, int | None]]:
     """Which item became which, in order. Items are known by their names, or else by their whole values."""
+    was, now = ([canonical(dig(item, "name") or item) for item in items] for items in (old, new))
+    if was == now[: len(was)]:
+        yield from zip_longest(range(len(was)), range(len(now)))
+        return
     from difflib import SequenceMatcher
 
-    was, now = ([canonical(dig(item, "name") or item) for item in items] for items in (old, new))
     for _, start, end, new_start, new_end in SequenceMatcher(None, was, now).get_opcodes():
         yield from zip_longest(range(start, end), range(new_start, new_end))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Protocol
 
 from yaml import CollectionEndEvent, MappingStartEvent, ScalarEvent, SequenceStartEvent, YAMLError
@@ -45,7 +45,7 @@ class Source:
 
     def position(self, path: FieldPath = ()) -> Position:
         """Where a field is written; for one that is not, its nearest parent."""
-        lines, _ = self._outline
+        lines = self._outline[0] if self.slots else _lines_of(self.text)
         while path and path not in lines:
             path = path[:-1]
         return self.at_line(lines.get(path, 0))
@@ -105,3 +105,10 @@ class Source:
         if self.slots and SLOT in event.value:
             return as_text(self.slots.fill(event.value, '"'))
         return event.value if event.style else as_text(resolve(event.value))
+
+
+@lru_cache(maxsize=128)
+def _lines_of(text: str) -> dict[FieldPath, int]:
+    """Targets that share a document share its findings too."""
+    lines, _ = Source(text, "")._outline
+    return lines

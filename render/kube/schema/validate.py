@@ -160,7 +160,11 @@ class _Walk:
                 expected = shape.get(key, other)
                 if expected is None:
                     self._unknown(shape, (*path, key), parent)
-                elif expected != "string" or type(item) is not str:
+                elif type(item) is str and expected == "string":
+                    continue
+                elif type(expected) is str and expected in self.shapes:
+                    self._named(item, expected, (*path, key), shape)
+                else:
                     self.visit(item, expected, (*path, key), shape)
         elif kind is list and type(shape) is list:
             expected = shape[0]

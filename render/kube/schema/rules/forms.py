@@ -12,12 +12,14 @@ from typing import Any
 from msgspec import Struct
 
 from render.errors import closest
-from render.fields import FieldPath, Map, find
+from render.fields import FieldPath, Map, dig, find
 from render.kube import quantity
 from render.kube.placeholders import is_unknown
 
 Complaint = tuple[FieldPath, str, str]
 """A field of the map, what is wrong with it, and the fix."""
+
+_UNSET: tuple[Any, ...] = (None, "", [])
 
 
 class Rule(Struct, frozen=True):
@@ -43,14 +45,12 @@ class Condition(Struct, frozen=True):
 
 def at(node: Map, path: str) -> Any:
     """The value at a path with no `*`."""
-    if "." not in path:
-        return node.get(path)
-    return next((value for _, value in find(node, path.split("."))), None)
+    return dig(node, *path.split(".")) if "." in path else node.get(path)
 
 
 def is_set(value: Any) -> bool:
     """Go cannot tell an empty string or list from a missing one. It can tell an empty map, such as `emptyDir: {}`."""
-    return value is not None and value != "" and value != []
+    return value not in _UNSET
 
 
 def _steps(path: str) -> FieldPath:
@@ -135,10 +135,10 @@ def value(path: str, wanted: Format, *, may_be_empty: bool = True) -> Rule:
     skips_empty = may_be_empty and steps[-1] != "*"
 
     def complaints(node: Map) -> Iterator[Complaint]:
-        for where, found in find(node, steps):
+        for where, found in find(node, steps) if "*" in steps else [(tuple(steps), dig(node, *steps))]:
             if found is None and steps[-1] == "*":
                 found = ""
-            if not (skips_empty and found == ""):
+            if type(found) in wanted.types and not (skips_empty and found == ""):
                 yield from _unless_it_meets(wanted, found, where)
 
     return Rule(complaints, steps[0])
@@ -168,18 +168,18 @@ def _unless_it_meets(wanted: Format, found: Any, where: FieldPath) -> Iterator[C
 
 
 def required(*paths: str) -> Rule:
-    def complaints(node: Map) -> Iterator[Complaint]:
-        return ((_steps(path), "is missing", "set it") for path in paths if not is_set(at(node, path)))
+    def complaints(node: Map) -> list[Complaint]:
+        return [(_steps(path), "is missing", "set it") for path in paths if at(node, path) in _UNSET]
 
     return Rule(complaints)
 
 
 def forbidden(*paths: str) -> Rule:
     def complaints(node: Map) -> Iterator[Complaint]:
-        found = (each for path in paths for each in find(node, path.split(".")))
+        found = (each for path in paths if _first(path) in node for each in find(node, path.split(".")))
         return ((where, "is not allowed", "remove it") for where, item in found if is_set(item))
 
-    return Rule(complaints)
+    return Rule(complaints, _first(paths[0]) if len(paths) == 1 else "")
 
 
 def at_most_one(*keys: str) -> Rule:
