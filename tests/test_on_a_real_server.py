@@ -19,6 +19,9 @@ from scripts.schema_table import make_table
 from tests import objects
 from tests.cluster import wait_for
 from tests.objects import all_of, one, pod_template
+from tests.providers.test_cluster_api import release
+from tests.providers.test_cluster_files import with_every_service
+from tests.providers.test_providers import build_cluster
 
 NO_CRD = ("MachineConfig", "EtcdadmCluster", "PrometheusRule")
 UNPLACED = "installed"
@@ -349,3 +352,17 @@ def test_the_manual_s_way_to_apply_a_crd_with_its_object(cluster, tmp_path):
     environment = {**os.environ, "KUBECONFIG": str(cluster.kubeconfig)}
     subprocess.run(["sh", "apply.sh", "out/default"], cwd=tmp_path, env=environment, check=True)
     assert cluster.request("/apis/first.example.com/v1/namespaces/first/shops/corner")[0] == 200
+
+
+def test_a_cluster_with_identity_providers_and_encryption(server, tmp_path):
+    apply_cluster(server, build_cluster(tmp_path, with_every_service()))
+
+
+def test_the_release_part_of_mco(server):
+    make_namespace(server, "openshift-machine-config-operator")
+    apply(server, render.build(provider="mco", values={"part": "release"}).objects, "--dry-run=server")
+
+
+def test_cluster_api(server, tmp_path):
+    result = render.build(provider="cluster-api", bundle=release(tmp_path), values={"infrastructure": "vsphere"})
+    prove(server, result.objects, one(result, "Deployment", "infrastructure-vsphere"), 8080)

@@ -151,6 +151,8 @@ def check(
     *,
     namespace: str = "",
     kube_version: str = "",
+    profile: str = "",
+    feature_set: str = "",
     apps: Rows = (),
     waive: Names = (),
     deny: Names = (),
@@ -159,17 +161,37 @@ def check(
     from render.jobs.check import check
     from render.project.pieces import Composed
 
-    options = _options(namespace=namespace, kubeVersion=kube_version, apps=apps, waive=names(waive), deny=names(deny))
-    return check(manifests, Composed([options]))
+    options = _options(
+        namespace=namespace,
+        kubeVersion=kube_version,
+        profile=profile,
+        featureSet=feature_set,
+        apps=apps,
+        waive=names(waive),
+        deny=names(deny),
+    )
+    return check(manifests, Composed([options]), _warn)
 
 
 @public
-def matrix(manifests: Manifests, *, all_ports: bool = False) -> list[Row]:
-    """The ports that nodes must accept. `all_ports` adds those on the pod network."""
-    from render.wiring import Wiring
-    from render.wiring import matrix as ports
+def matrix(
+    manifests: Manifests,
+    *,
+    all_ports: bool = False,
+    node_groups: Mapping[str, Names] | None = None,
+    profile: str = "",
+    feature_set: str = "",
+) -> list[Row]:
+    """The ports that nodes must accept. `all_ports` adds those on the pod network.
 
-    return ports.matrix(Wiring(inputs.read(manifests)), all_ports)
+    `node_groups` says where pods run, by name, for those whose files do not show it.
+    """
+    from render.jobs import matrix as job
+    from render.project.pieces import Composed
+
+    wiring = job.wire(manifests, Composed([_options(profile=profile, featureSet=feature_set)]), _warn)
+    groups = {name: names(given) for name, given in (node_groups or {}).items()}
+    return job.matrix(wiring, all_ports, groups, lambda note: None)
 
 
 @public
@@ -217,6 +239,13 @@ def init(folder: PathLike = ".") -> list[Path]:
     from render.jobs.scaffold import init
 
     return init(folder)
+
+
+def _warn(note: str) -> None:
+    """What was skipped in a folder is a Python warning."""
+    import warnings
+
+    warnings.warn(note, stacklevel=2)
 
 
 def _options(**options: Any) -> Piece:

@@ -22,9 +22,9 @@ _LIST = ((str, Iterable), "a string or a list of them")
 # By the parameter's name. Manifests, entries and rows are checked where they are read.
 _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     **dict.fromkeys(("project", "bundle", "output", "folder", "config"), _PATH),
-    **dict.fromkeys(("target", "provider", "namespace", "base", "kube_version"), _TEXT),
+    **dict.fromkeys(("target", "provider", "namespace", "base", "kube_version", "profile", "feature_set"), _TEXT),
     **dict.fromkeys(("offline", "all_ports", "network_policy"), _FLAG),
-    **dict.fromkeys(("values", "mirrors", "images"), _MAP),
+    **dict.fromkeys(("values", "mirrors", "images", "node_groups"), _MAP),
     **dict.fromkeys(("targets", "waive", "deny", "mask", "image_fields"), _LIST),
     "update": ((bool, int, str, Iterable), "True, False or the names of images"),
     "jobs": ((int,), "a number"),

@@ -41,6 +41,7 @@ _FILLED_LATER = (
     "autogenerate",
 )
 _CALL_BY_SERVICE_PORT = ("Ingress", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "APIService")
+_MAY_FILL = ("Service", "Certificate")
 _MOST_CANDIDATES = 200
 
 
@@ -51,7 +52,8 @@ def reference_dangling(wiring: Wiring) -> Iterator[Problem]:
     that is not in the input may be in the cluster, so it is reported only if the input has one that was
     evidently meant: in another namespace, or under a very like name.
     """
-    found = [each for document in wiring.documents for each in references(document, quickly=True)]
+    asking = (each for each in wiring.documents if each not in wiring.own_work or each.kind in _MAY_FILL)
+    found = [each for document in asking for each in references(document, quickly=True)]
     inventory = _Inventory(wiring, found)
     for reference in found:
         if reference.rule.use == "fills" or reference.holder.get("optional") is True:
@@ -109,7 +111,8 @@ class _Inventory:
     @cached_property
     def candidates(self) -> dict[str, list[_Candidate]]:
         wiring, by_kind = self.wiring, defaultdict(list)
-        for document in wiring.documents:
+        wanted = {each.kind for each in self._references}
+        for document in (each for each in wiring.documents if each.kind in wanted or each.kind in _TWINS):
             namespace = "" if document.kind in _GLOBAL_KINDS else wiring.namespace_of(document)
             by_kind[document.kind].append(_Candidate(document.kind, document.name, namespace, document))
         for each in (each for fillers in self._filled.values() for each in fillers):
@@ -152,6 +155,8 @@ def _settled_keys(target: Document) -> set[str]:
 
 
 def _near_miss(reference: Reference, inventory: _Inventory) -> Problem | None:
+    if not (inventory.candidates.get(reference.kind) or reference.kind in _TWINS):
+        return None
     if re.fullmatch(_IN_EVERY_CLUSTER, reference.name) or string(reference.holder, "kind") in ("User", "Group"):
         return None
     if (

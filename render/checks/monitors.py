@@ -87,7 +87,10 @@ def _unknown_ports(monitor: Monitor) -> Iterator[Problem]:
         port, target = endpoint.get("port"), endpoint.get("targetPort")
         if isinstance(port, str) and port and port not in names and not any(map(is_unknown, (port, *names))):
             fix = suggest(port, names) if names else "give the port that name"
-            yield Problem(monitor.document, f"{targets[0].document} has no port named `{port}`", fix, (*path, "port"))
+            # One that selects everything may be meant for what an operator makes.
+            is_aimed = any(mapping(monitor.document.data, "spec", "selector").values())
+            message = f"{targets[0].document} has no port named `{port}`"
+            yield Problem(monitor.document, message, fix, (*path, "port"), error_if(is_aimed))
         elif (
             not port
             and target

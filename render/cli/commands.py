@@ -51,7 +51,7 @@ def _runner(arguments: Namespace, terminal: Terminal) -> Runner:
 
     downloader = Downloader(arguments.offline, terminal.download_progress())
     workers = arguments.jobs or parallel.cores()
-    return Runner(Run(downloader), workers, terminal.targets_progress(), lambda note: terminal.say(f"note: {note}"))
+    return Runner(Run(downloader), workers, terminal.targets_progress(), terminal.note)
 
 
 def _remarks(findings: list[Finding], notes: list[str]) -> list[str]:
@@ -85,6 +85,12 @@ def _pieces(arguments: Namespace, **more: Any) -> list[Piece]:
 
     if "deny" in arguments:
         more |= {"deny": arguments.deny, "kubeVersion": arguments.kube_version}
+    if "profile" in arguments:
+        more |= {
+            "profile": arguments.profile,
+            "featureSet": arguments.feature_set,
+            "featureGates": arguments.feature_gate,
+        }
     options = config.from_options(namespace=arguments.namespace, waive=arguments.waive, **more)
     return [config.from_file(arguments.config), options] if arguments.config else [options]
 
@@ -125,7 +131,7 @@ def _pairs(given: list[str], option: str) -> dict[str, str]:
         key, equals, value = text.partition("=")
         pairs[key] = value
         if not equals:
-            raise RenderError(f"{option} {text} has no `=`", "see `render inject --help`")
+            raise RenderError(f"{option} {text} has no `=`", "see --help")
     return pairs
 
 
@@ -150,24 +156,34 @@ def check(arguments: Namespace, terminal: Terminal) -> int:
     from render.reports import findings as reports
 
     pieces = _pieces(arguments, mirrors=_pairs(arguments.mirror, "--mirror"))
-    findings = check(terminal.inputs(arguments.files), Composed(pieces))
+    findings = check(terminal.inputs(arguments.files), Composed(pieces), terminal.note)
     terminal.write(reports.FORMATS[arguments.format](findings), colour=arguments.format == "text")
     terminal.say(reports.summary(findings))
     return 1 if errors(findings) else 0
 
 
 def matrix(arguments: Namespace, terminal: Terminal) -> int:
-    from render.manifests import inputs
+    from render.compare import documented
+    from render.jobs import matrix as job
+    from render.project.pieces import Composed
     from render.reports import matrix as reports
     from render.reports.mermaid import flowchart
-    from render.wiring import Wiring
 
-    manifests = terminal.inputs(arguments.files)
-    if arguments.format == "mermaid":
-        terminal.write(flowchart(Wiring(inputs.read(manifests)), arguments.all))
-    else:
-        terminal.write(reports.FORMATS[arguments.format](api.matrix(manifests, all_ports=arguments.all)))
-    return 0
+    wiring = job.wire(terminal.inputs(arguments.files), Composed(_pieces(arguments)), terminal.note)
+    if arguments.format == "mermaid" and not arguments.against:
+        terminal.write(flowchart(wiring, arguments.all))
+        return 0
+    groups = {
+        name: text.replace(",", " ").split() for name, text in _pairs(arguments.node_group, "--node-group").items()
+    }
+    rows = job.matrix(wiring, arguments.all, groups, terminal.note)
+    if not arguments.against:
+        terminal.write(reports.FORMATS[arguments.format](rows))
+        return 0
+    drift = documented.compare(rows, arguments.against)
+    terminal.write(reports.drift(drift, arguments.format))
+    terminal.say(f"{count(len(drift.added), 'row')} added, {len(drift.gone)} gone")
+    return 1 if drift.added else 0
 
 
 def diff(arguments: Namespace, terminal: Terminal) -> int:

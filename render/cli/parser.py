@@ -71,6 +71,15 @@ def _config(command: _Parser, holds: str) -> None:
     _waive(command)
 
 
+def _variant(command: _Parser) -> None:
+    group = command.add_argument_group("for an OpenShift release")
+    group.add_argument(
+        "--profile", metavar="NAME", help="the cluster profile (default: self-managed-high-availability)"
+    )
+    group.add_argument("--feature-set", metavar="NAME", help="(default: Default)")
+    group.add_argument("--feature-gate", action="append", default=[], metavar="NAME", help="a gate that is on")
+
+
 def _format(command: _Parser, *formats: str) -> None:
     command.add_argument("--format", choices=formats, default=formats[0], help=f"(default: {formats[0]})")
 
@@ -88,7 +97,7 @@ def _build(command: _Parser) -> None:
     )
     command.add_argument("-o", "--output", metavar="DIR", help="write DIR/TARGET/ in place of a stream")
     command.add_argument(
-        "--provider", metavar="NAME", help="mco, cloudstack or cloudstack-cluster, with no project file"
+        "--provider", metavar="NAME", help="mco, cluster-api, cloudstack or cloudstack-cluster, with no project file"
     )
     _project(command)
 
@@ -220,6 +229,7 @@ def _check(command: _Parser) -> None:
     _format(command, "text", "json", "sarif", "github")
     _config(command, "`apps`, `waive`, `deny` and other settings")
     command.add_argument("--mirror", action="append", default=[], metavar="FROM=TO", help="for `image-unmirrored`")
+    _variant(command)
     _judging(command)
 
 
@@ -228,10 +238,19 @@ def _matrix(command: _Parser) -> None:
 
     render build --provider mco | render matrix
     render matrix manifests/ --format csv > custom-entries.csv
+    render matrix manifests/ --against aws.csv
     """
     _manifests(command)
     _format(command, "table", "csv", "json", "yaml", "markdown", "mermaid")
     command.add_argument("--all", action="store_true", help="also the ports on the pod network")
+    command.add_argument(
+        "--against", metavar="FILE", help="compare with a documented matrix; exit 1 on a port that it lacks"
+    )
+    command.add_argument(
+        "--node-group", action="append", default=[], metavar="NAME=GROUP[,GROUP]", help="where a static pod runs"
+    )
+    _config(command, "`apps`")
+    _variant(command)
 
 
 def _diff(command: _Parser) -> None:

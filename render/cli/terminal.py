@@ -96,6 +96,9 @@ class Terminal:
         if self._report:
             self.save(self._report, text, "a")
 
+    def note(self, text: str) -> None:
+        self.say(f"note: {text}")
+
     def say_at_last(self, *lines: str) -> None:
         """Report a failure. If that fails too, the exit status is all that is left."""
         with suppress(RenderError):

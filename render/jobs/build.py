@@ -71,8 +71,9 @@ def build(target: Target, run: Run, is_gathering: bool = False) -> Built:
         context.pins.refuse_unused(outcome.documents)
     unread = list(context.values.unread(context.values_read, context.has_reader))
     left_over = [str(each) for each in unread if each.users == 1]
-    notes = rendered.notes + left_over + outcome.notes + context.mirrors.notes()
-    result = Result(stream.in_apply_order(outcome.documents), outcome.findings, outcome.changes, notes, extra=extra)
+    notes = [*plan.notes, *rendered.notes, *left_over, *outcome.notes, *context.mirrors.notes()]
+    documents = plan.finish(outcome.documents) if plan.finish else outcome.documents
+    result = Result(stream.in_apply_order(documents), outcome.findings, outcome.changes, notes, extra=extra)
     return Built(result, unread, context)
 
 

@@ -20,6 +20,7 @@ from render.image.mirrors import ImageSettings, Mirrors
 from render.image.pinning import Pins
 from render.image.visitor import Field
 from render.kube.document import Document
+from render.kube.payload import Variant
 from render.kube.schema.served import Minor, minor_of
 from render.project.pieces import Composed, Piece
 from render.protect import ADDED_KINDS, Entry, Protected, Request, protect
@@ -37,6 +38,7 @@ class Criteria(Struct, frozen=True):
     deny: Sequence[checks.Denial] = ()
     minor: Minor | None = None
     images: ImageSettings = ImageSettings()
+    variant: Variant = Variant()
 
     @classmethod
     def of(cls, settings: Composed, is_shared: Callable[[Piece], bool]) -> Criteria:
@@ -53,9 +55,15 @@ class Criteria(Struct, frozen=True):
             with item.blaming():
                 fields.append(Field.parse(item.value))
         images = ImageSettings(fields, list(settings.merged("mirrors").values()))
-        return cls(settings.values_of("apps"), waivers, deny, minor, images)
+        feature_set = settings.setting("featureSet")
+        with feature_set.blaming():
+            profile, gates = settings.setting("profile").value or "", settings.values_of("featureGates")
+            variant = Variant(profile, feature_set.value or "Default", gates)
+        return cls(settings.values_of("apps"), waivers, deny, minor, images, variant)
 
     def wire(self, documents: list[Document], namespace: str, **options: Any) -> Wiring:
+        """Every variant of a release is edited, but only those that are installed together are judged."""
+        documents = documents if options.get("to_edit") else self.variant.select(documents)
         return Wiring(documents, namespace, apps=self.apps, minor=self.minor, images=self.images, **options)
 
 

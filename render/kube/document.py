@@ -13,6 +13,8 @@ from render.yamlio.source import SLOT, Source
 from render.yamlio.writer import dump
 
 _COMMENTS = lazy(r"(?:#.*\n|\n)*")
+_DUMPED: dict[bytes, str] = {}
+_MOST_DUMPED, _LARGEST_DUMPED = 500, 4096
 
 
 class Identity(NamedTuple):
@@ -136,10 +138,22 @@ class Document:
         # Even so, the comments at the top survive: Helm names each object's template there.
         top = None if self.path else _COMMENTS.match(self.source.text)
         comments = [line for line in top[0].splitlines(True) if line[0] == "#" and SLOT not in line] if top else []
-        return "".join(comments) + dump(self.data)
+        return "".join(comments) + _dumped(self.data)
 
     def __str__(self) -> str:
-        return str(self.identity)
+        name, namespace = self.name, self.namespace
+        return f"{self.kind} {namespace}/{name}" if name and namespace else str(self.identity)
 
     def __repr__(self) -> str:
         return f"<Document {self}>"
+
+
+def _dumped(data: Map) -> str:
+    """Targets share most of their objects. A placeholder's quotes are no part of a fingerprint."""
+    content = fingerprint(data)
+    if content in _DUMPED:
+        return _DUMPED[content]
+    text = dump(data)
+    if len(_DUMPED) < _MOST_DUMPED and len(content) < _LARGEST_DUMPED and b"${" not in content:
+        _DUMPED[content] = text
+    return text

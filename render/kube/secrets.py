@@ -44,6 +44,7 @@ _SECRET_PARTS = (
     r"""-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.{0,20000}?-----END [A-Z ]*-----|(?!["']).*)""",
     # `-----BEGIN`, in base64. `_hidden_part` looks at what begins.
     r"LS0tLS1CRUdJTi[A-Za-z0-9+/]+=*",
+    r"""(?<=[Aa]uthorization = "Basic )[A-Za-z0-9+/=]+""",  # In containerd's hosts.toml.
     r"""--from-literal[= ]["']?[\w.-]+=["']?[^\s"'$]+""",
 )
 # Signs that a text is a file of credentials.
@@ -59,7 +60,7 @@ _BASE64 = lazy(r"[A-Za-z0-9+/\n]{32,}={0,2}\n?")
 _SIGNS = b'secret stringdata private "auth auths key-data content passw from-literal apikey api-key api_key'.split()
 _TOKEN = lazy(rb"token(?![a-z])")
 _SIGNS_OF_CREDENTIALS = ("auth", "client-key-data", "users")
-_SIGNS_OF_PARTS = ("-----BEGIN", "LS0tLS1CRUdJTi", "--from-literal")
+_SIGNS_OF_PARTS = ("-----BEGIN", "LS0tLS1CRUdJTi", "--from-literal", '"Basic ')
 # With every character of base64 turned into `x`, a long run of them is found by a plain search.
 _AS_X = bytes.maketrans(b"abcdefghijklmnopqrstuvwxyz0123456789+/", b"x" * 38)
 _LONG_WORD = b"x" * 32
@@ -75,13 +76,12 @@ def holds_secrets(document: Document) -> bool:
 def hidden(document: Document, stand_in: StandIn = lambda value, safe: safe) -> Document:
     """A copy with stand-ins for its secrets, and no comments. The document itself if it has no secret."""
     content = b"" if document.deferred else fingerprint(document.data)
-    if hash(content) in _CLEAN or not _needs_a_closer_look(content.lower()):
-        return document
-    data = clone(document.data)
-    if not _Hider(stand_in).hide(data):
-        _CLEAN.add(hash(content))
-        return document
-    return document.derive(data)
+    if hash(content) not in _CLEAN and _needs_a_closer_look(content.lower()):
+        data = clone(document.data)
+        if _Hider(stand_in).hide(data):
+            return document.derive(data)
+    _CLEAN.add(hash(content))
+    return document
 
 
 def _needs_a_closer_look(text: bytes) -> bool:

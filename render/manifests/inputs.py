@@ -13,6 +13,7 @@ from render.errors import Position, RenderError
 from render.fields import describe
 from render.kube import stream
 from render.kube.document import Document
+from render.manifests import salvage
 from render.manifests.marks import EXTRA, has_golden_header, is_output
 from render.manifests.result import Result
 from render.system import files
@@ -44,8 +45,8 @@ def each(manifests: Manifests) -> Iterator[Manifest]:
         raise RenderError(f"cannot read manifests from {describe(manifests)}", "give paths, YAML text or dicts")
 
 
-def read(manifests: Manifests) -> list[Document]:
-    """Documents that are the caller's own to edit."""
+def read(manifests: Manifests, note: salvage.Note | None = None) -> list[Document]:
+    """Documents that are the caller's own to edit. With `note`, a folder is read as far as it can be."""
     documents: list[Document] = []
     seen: set[str] = set()
     for item in each(manifests):
@@ -56,20 +57,24 @@ def read(manifests: Manifests) -> list[Document]:
         elif isinstance(item, Mapping):
             documents += stream.objects(plain(dict(item)), Source("", "<objects>", len(documents) + 1))
         elif os.fspath(item) != os.devnull:
-            documents += _read_path(Path(item), seen)
+            documents += _read_path(Path(item), seen, note)
     return documents
 
 
-def _read_path(given: Path, seen: set[str]) -> list[Document]:
+def _read_path(given: Path, seen: set[str], note: salvage.Note | None) -> list[Document]:
     """A file that is reached twice, by a link or by its folder, is read once."""
     in_folder = os.path.isdir(given)
     paths = _manifest_files(given) if in_folder else [given]
     fresh = [path for path in paths if files.is_first_visit(path, seen)]
-    documents = [
-        document
-        for path in fresh
-        for document in stream.parse_source(files.read_text(path), str(path), in_folder=in_folder)
-    ]
+    documents = []
+    for path in fresh:
+        if note and in_folder:
+            documents += salvage.read(path, note)
+        else:
+            documents += stream.parse_source(files.read_text(path), str(path), in_folder=in_folder)
+    if note and in_folder and not is_output(given):
+        read_before = {str(path) for path in {*paths} - {*fresh}}
+        salvage.note_others(given, {each.source.file for each in documents} | read_before, note)
     if not documents and len(fresh) == len(paths):
         raise RenderError("holds no Kubernetes objects", "name the manifests themselves", Position(str(given)))
     return documents

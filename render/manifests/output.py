@@ -6,12 +6,13 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from pathlib import Path
 from zlib import crc32
 
 from render.errors import RenderError
 from render.kube import names, secrets
-from render.kube.document import Document
+from render.kube.document import Document, Identity
 from render.kube.kinds import apply_rank, is_built_in
 from render.manifests.marks import EXTRA, INDEX, INDEX_HEADER, read_index
 from render.manifests.owner import Owner
@@ -26,12 +27,7 @@ def file_names(documents: Iterable[Document]) -> list[str]:
     seen: Counter[str] = Counter()
     found = []
     for document in documents:
-        group, kind, namespace, name, hook = identity = document.identity
-        parts = [kind.lower() if is_built_in(group) else f"{kind.lower()}.{group}", namespace, name]
-        safe = [re.sub(r"[^a-z0-9.-]+", "-", part.lower())[:70] for part in parts]
-        stem = "_".join(filter(None, safe))
-        if safe != parts or hook:
-            stem += "_" + names.digest("\n".join(identity))
+        stem = _stem(document.identity)
         seen[stem] += 1
         found.append(f"{stem}.yaml" if seen[stem] == 1 else f"{stem}~{seen[stem]}.yaml")
     return found
@@ -114,3 +110,14 @@ def _ours(root: Path, owner: Owner, wanted: Collection[str]) -> set[str]:
         if path in wanted or _checksum(peek(f"{folder}/{path}") or b"") == checksum
     )
     return {INDEX, *untouched}
+
+
+@lru_cache(maxsize=4096)
+def _stem(identity: Identity) -> str:
+    group, kind, namespace, name, hook = identity
+    parts = [kind.lower() if is_built_in(group) else f"{kind.lower()}.{group}", namespace, name]
+    safe = [re.sub(r"[^a-z0-9.-]+", "-", part.lower())[:70] for part in parts]
+    stem = "_".join(filter(None, safe))
+    if safe != parts or hook:
+        stem += "_" + names.digest("\n".join(identity))
+    return stem

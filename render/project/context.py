@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from render.errors import RenderError
-from render.fields import Map
+from render.fields import Map, dig
 from render.image import bundle as bundles
 from render.image import lock
 from render.image.bundle import Bundle, UnknownKubeVersion
@@ -70,24 +70,23 @@ class Context:
         """An image as the target's `images` and `mirrors` want it, for places that the steps do not look."""
         return self.mirrors(self.pins.as_chosen(image))
 
-    def read(self, key: str, fallback: str = "", sha256: str = "") -> tuple[str, str]:
+    def read(self, key: str | tuple[str, ...], fallback: str = "", sha256: str = "") -> tuple[str, str]:
         """The text and name of the file or URL in `values.KEY`; without that value, of the bundle's `fallback`."""
-        self.values_read.add((key,))
-        given = self.values.data.get(key)
+        path = (key,) if isinstance(key, str) else key
+        self.values_read.add(path)
+        given, option = dig(self.values.data, *path), "--set " + ".".join(step.replace(".", "\\.") for step in path)
         location = str(given or fallback)
         try:
             if not location:
-                raise RenderError(
-                    f"`{key}` is not set, and the bundle does not name it", f"give a file: --set {key}=FILE"
-                )
+                raise RenderError(f"`{'.'.join(path)}` is not set, and the bundle does not name it", "give a file")
             if is_url(location):
                 return self.downloader.text(location, "" if given else sha256), shown(location)
-            path = (self.values.folder(key) if given else self.bundle.folder) / location
-            return read_text(path), str(path)
+            file = (self.values.folder(*path) if given else self.bundle.folder) / location
+            return read_text(file), str(file)
         except RenderError as error:
-            if key and location and not given:
-                error.fix += f" (--set {key}=FILE)"
-            raise error.located(self.values.position((key,))) from None
+            if not given:
+                error.fix += f" ({option}=FILE)"
+            raise error.located(self.values.position(path)) from None
 
     def render(self, template: Path, *, root: Path | None = None, **variables: Any) -> list[Document]:
         """The objects of a template, which sees `variables` besides the usual four."""

@@ -74,6 +74,10 @@ class StepSettings(Settings):
     deny: list[str] = field(default_factory=list)
     kube_version: str = ""
     """The cluster's version of Kubernetes, for the checks and for charts."""
+    profile: str = ""
+    """For an OpenShift release: the cluster profile whose objects are checked together."""
+    feature_set: str = ""
+    feature_gates: list[str] = field(default_factory=list)
 
 
 class TargetSettings(StepSettings):

@@ -57,9 +57,9 @@ class Values:
         layer = self._setter(path)
         return layer.source.position((*layer.path, *path)) if layer and layer.source else None
 
-    def folder(self, key: str) -> Path:
+    def folder(self, *path: str) -> Path:
         """What a path in this value is relative to: the file that sets it, or else the working folder."""
-        layer = self._setter((key,))
+        layer = self._setter(path)
         return Path(layer.source.file).parent if layer and layer.source else Path()
 
     def unread(self, reads: set[tuple[str, ...]], has_reader: bool) -> Iterator[Unread]:

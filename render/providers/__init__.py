@@ -16,7 +16,12 @@ from render.protect.settings import Protect
 from render.settings import Settings
 from render.system import plugins
 
-_BUILT_IN = {"mco": "mco", "cloudstack": "cloudstack", "cloudstack-cluster": "cloudstack_cluster"}
+_BUILT_IN = {
+    "mco": "mco",
+    "cloudstack": "cloudstack",
+    "cloudstack-cluster": "cloudstack_cluster",
+    "cluster-api": "cluster_api",
+}
 
 
 class Plan(Struct):
@@ -31,6 +36,9 @@ class Plan(Struct):
     """
     sets_namespace: bool = False
     """The provider has already put its objects in the target's `namespace`."""
+    finish: Callable[[list[Document]], list[Document]] | None = None
+    """Given all the target's objects after the last step, those to write."""
+    notes: Sequence[str] = ()
 
 
 class Provider(Struct):

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
 from render.errors import RenderError, suggest
-from render.fields import Map
+from render.fields import Map, ensure_map
 from render.image import reference
 from render.image.bundle import MCO_IMAGES, PROXY_IMAGE
+from render.kube.document import Document
+from render.kube.payload import INCLUDE
 from render.protect.editing.sidecar import proxy_container, tls_flags
 from render.protect.settings import ResourceAttributes, TlsVersion
 from render.providers import Context, Plan, Protect, Provider, Settings
 from render.system.files import shipped
 from render.wiring.proxy import openssl_name
+from render.yamlio.source import Source
 
 _RESOURCES = {"requests": {"cpu": "20m", "memory": "50Mi"}}
 _KUBELET_CERTIFICATE = "/var/lib/kubelet/pki/kubelet-server-current.pem"
@@ -46,6 +50,25 @@ _PROFILES: dict[str, tuple[TlsVersion, list[str]]] = {
     "Modern": ("VersionTLS13", _TLS_13),
 }
 
+_BUNDLE = shipped("bundles", "mco.yaml")
+_HIGH_AVAILABILITY = "self-managed-high-availability"
+_SELF_MANAGED = (_HIGH_AVAILABILITY, "single-node-developer")
+_EVERYWHERE = ("ibm-cloud-managed", *_SELF_MANAGED)
+# What a release payload ships, and for which cluster profiles. The running operator makes the rest.
+_PAYLOAD = {
+    "Namespace/": _EVERYWHERE,
+    "ServiceAccount/machine-config-operator": _EVERYWHERE,
+    "ClusterRoleBinding/custom-account-openshift-machine-config-operator": _EVERYWHERE,
+    "Role/prometheus-k8s": _EVERYWHERE,
+    "RoleBinding/prometheus-k8s": _EVERYWHERE,
+    "ConfigMap/machine-config-operator-images": _EVERYWHERE,
+    **{f"Service/machine-config-{name}": _EVERYWHERE for name in ("controller", "daemon", "server")},
+    "Service/kube-rbac-proxy-crio": _EVERYWHERE,
+    "Service/internal-release-image-registry": (_HIGH_AVAILABILITY,),
+    "Deployment/machine-config-operator": _SELF_MANAGED,
+    **{f"ServiceMonitor/machine-config-{name}": _SELF_MANAGED for name in ("controller", "daemon")},
+}
+
 Name = Annotated[str, Meta(pattern="^[a-z0-9]([-a-z0-9]*[a-z0-9])?$", max_length=63)]
 
 
@@ -67,7 +90,8 @@ class Values(Settings):
     proxy: ClusterProxy = field(default_factory=ClusterProxy)
     log_level: Annotated[int, Meta(ge=0)] = 2
     pools: Annotated[list[Name], Meta(min_length=1)] = field(default_factory=lambda: ["master", "worker"])
-    api_server_url: str = "https://api-int.cluster.example.com:6443"
+    part: Literal["all", "release"] = "all"
+    api_server_url: str = ""
     release_version: str = ""
 
 
@@ -83,7 +107,7 @@ def plan(context: Context, values: Values) -> Plan:
         "version": version,
         "images_json": {"releaseVersion": version, **_operand_images(context)},
         "log_level": values.log_level,
-        "api_server_url": values.api_server_url,
+        "api_server_url": _api_server_url(context, values),
         "tls_args": tls_args,
         "proxy_env": [{"name": name, "value": value} for name, value in proxy_env.items() if value],
         "pools": list(dict.fromkeys(values.pools)),
@@ -113,9 +137,27 @@ def plan(context: Context, values: Values) -> Plan:
             ("machine-config-daemon", "--metrics-url"),
         )
     ]
-    return Plan(
-        [each for template in templates for each in context.render(template, **variables)], protect, sets_namespace=True
-    )
+    documents = [each for template in templates for each in context.render(template, **variables)]
+    if values.part == "all":
+        return Plan(documents, protect, sets_namespace=True)
+    documents += context.render(shipped("templates", "mco", "_release.yaml.j2"), **variables)
+    for document in documents:
+        if profiles := _PAYLOAD.get(f"{document.kind}/{'' if document.kind == 'Namespace' else document.name}"):
+            ensure_map(document.data, "metadata", "annotations").update({INCLUDE + each: "true" for each in profiles})
+    return Plan(documents, protect, sets_namespace=True, finish=partial(_payload, {each.source for each in documents}))
+
+
+def _payload(ours: set[Source], documents: list[Document]) -> list[Document]:
+    """The operands go only now, since the monitors and the checks depend on them."""
+    return [each for each in documents if each.source not in ours or INCLUDE + _HIGH_AVAILABILITY in each.annotations]
+
+
+def _api_server_url(context: Context, values: Values) -> str:
+    is_example = context.bundle_path == _BUNDLE
+    if not values.api_server_url and values.part == "all" and not is_example:
+        fix = "--set apiServerUrl=https://api-int.CLUSTER:6443; or --set part=release, which needs none"
+        raise RenderError("`apiServerUrl` is not set, and new nodes would be sent to an example", fix)
+    return values.api_server_url or "https://api-int.cluster.example.com:6443"
 
 
 def _operand_images(context: Context) -> Map:
@@ -151,4 +193,4 @@ def _crio_proxy(image: str, tls_args: list[str]) -> Map:
     return {**container, "resources": _RESOURCES, "securityContext": {"privileged": True}}
 
 
-PROVIDER = Provider(Values, plan, shipped("bundles", "mco.yaml"))
+PROVIDER = Provider(Values, plan, _BUNDLE)

@@ -53,6 +53,8 @@ def annotated(wiring: Wiring, pod: Pod) -> Iterator[Annotated]:
     ]
     holders += [(service.document, service.document.annotations, service) for service in wiring.services_of[pod]]
     for document, notes, service in holders:
+        if "prometheus.io/port" not in notes and "prometheus.io/scrape" not in notes:
+            continue
         number = str(notes.get("prometheus.io/port"))
         has_number = number.isascii() and number.isdigit() and len(number) < 6
         if not has_number and str(notes.get("prometheus.io/scrape")).lower() != "true":

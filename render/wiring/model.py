@@ -86,9 +86,10 @@ class Wiring:
             self._connect_monitor(document)
 
     def namespace_of(self, document: Document) -> str:
-        if not document.namespace or document.kind == olm.KIND:
+        written = document.namespace
+        if not written or document.kind == olm.KIND:
             return known_namespace(document) or self.namespace
-        return known_namespace(document)
+        return known_namespace(document) if "${" in written else written
 
     def add(self, document: Document) -> None:
         """Take in a generated object."""

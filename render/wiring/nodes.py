@@ -78,6 +78,12 @@ def node_groups(pods: Iterable[Pod]) -> list[str]:
     return ["master", "worker", *sorted(roles - {"", "master", "control-plane", "worker"})]
 
 
+def is_placed_by_hand(pod: Pod) -> bool:
+    """A bare pod that asks for no node and suits any is a static one: it runs wherever its file is put."""
+    suits_any = _tolerates(pod, []) or pod.spec.get("priorityClassName") == "system-node-critical"
+    return pod.document.kind == "Pod" and suits_any and _terms(pod) == [[]]
+
+
 def groups_of(pod: Pod, groups: list[str]) -> list[str]:
     """The groups that a pod does not name are all alike to it, so one of them answers for the rest."""
     named = node_groups([pod])

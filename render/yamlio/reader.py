@@ -34,6 +34,8 @@ _ORDINARY: set[str] = set()
 _MOST_ORDINARY = 10_000
 _REMEMBERED: dict[tuple[int, int], bytes] = {}
 _MOST_REMEMBERED = 5000
+_EVENTS: dict[str, list[Any]] = {}
+_MOST_KEPT, _LONGEST_KEPT = 200, 8192
 
 
 class Reader:
@@ -52,7 +54,7 @@ class Reader:
         self._slots = source.slots
         self._anchors: Map = {}
         try:
-            self._next: Callable[[], Any] = CParser(source.text).get_event
+            self._next: Callable[[], Any] = _events_of(source)
             self._next()
             if isinstance(self._next(), StreamEndEvent):
                 return None
@@ -172,6 +174,19 @@ class Reader:
 
     def _error(self, cause: str, fix: str, event: Any) -> RenderError:
         return RenderError(cause, fix, self._source.at_line(event.start_mark.line))
+
+
+def _events_of(source: Source) -> Callable[[], Any]:
+    """A template has the same text for every target, since its values stand apart. One that comes again is kept."""
+    if not source.slots or len(source.text) > _LONGEST_KEPT:
+        return CParser(source.text).get_event
+    if source.text not in _EVENTS:
+        if len(_EVENTS) < _MOST_KEPT:
+            _EVENTS[source.text] = []
+        return CParser(source.text).get_event
+    if not _EVENTS[source.text]:
+        _EVENTS[source.text] = list(iter(CParser(source.text).get_event, None))
+    return iter(_EVENTS[source.text]).__next__
 
 
 def _is_ordinary(text: str) -> bool:

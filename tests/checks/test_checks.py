@@ -123,7 +123,10 @@ def test_a_folder_may_hold_other_yaml_and_several_targets(cli, tmp_path):
         },
     )
     assert cli("build", "-o", "out").status == 0
-    assert [cli("check", folder).err for folder in ("m", "out")] == ["0 errors, 0 warnings\n"] * 2
+    skipped = "note: in m, these gave no objects: kustomization.yaml, values.yaml\n"
+    assert [cli("check", folder).err for folder in ("m", "out")] == [
+        f"{each}0 errors, 0 warnings\n" for each in (skipped, "")
+    ]
     assert cli("check", "m/values.yaml").status == 2
 
 

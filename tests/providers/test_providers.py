@@ -15,6 +15,7 @@ from tests import objects
 from tests.objects import TESTDATA, all_of, containers, one, write
 
 PROVIDERS = TESTDATA / "providers"
+API = {"apiServerUrl": "https://api-int.test.example.com:6443"}
 CASES = [
     pytest.param(
         path.parent, id=path.parent.name, marks=pytest.mark.golden(folder=path.with_name("golden") / "default")
@@ -89,7 +90,7 @@ def wiring_facts(manifests):
 def test_mco_matches_upstream(real):
     ciphers = ["ECDHE-ECDSA-AES128-GCM-SHA256", "ECDHE-RSA-AES128-GCM-SHA256"]
     result = render.build(
-        provider="mco", bundle=real / "mco/images-configmap.yaml", values={"tlsProfile": {"ciphers": ciphers}}
+        provider="mco", bundle=real / "mco/images-configmap.yaml", values={"tlsProfile": {"ciphers": ciphers}, **API}
     )
     assert wiring_facts(result) == wiring_facts(real / "mco/fixed.yaml")
 
@@ -98,7 +99,7 @@ def test_mco_reads_each_of_its_bundle_formats(real, tmp_path):
     config_map = real / "mco/images-configmap.yaml"
     write(tmp_path, {"images.json": yaml.safe_load(config_map.read_text())["data"]["images.json"]})
     built = [
-        render.build(provider="mco", bundle=each)
+        render.build(provider="mco", bundle=each, values=API)
         for each in (config_map, tmp_path / "images.json", real / "mco/image-references.yaml")
     ]
     assert built[0].objects == built[1].objects == built[2].objects
@@ -285,7 +286,9 @@ def test_cluster_objects_match_upstream(real, tmp_path, name, part):
     if part == "workers":  # As upstream's own test does.
         documents[0]["spec"]["workerNodeGroupConfigurations"][0]["kubeletConfiguration"] = {"maxPods": 20}
         documents[0]["spec"]["clusterNetwork"]["dns"] = {"resolvConf": {"path": "temp-path"}}
-    result = build_cluster(tmp_path, documents, data / "bundles-test.yaml", eksdRelease=data / "eksd-1-21.yaml")
+    result = build_cluster(
+        tmp_path, documents, data / "bundles-test.yaml", eksdRelease=data / "eksd-1-21.yaml", revision=1
+    )
     for expected in filter(None, yaml.safe_load_all((data / f"cluster-{name}.expected-{part}.yaml").read_text())):
         ours = one(result, expected["kind"], expected["metadata"].get("name") or "test-md-0-1")
         assert list(differences_from_upstream(expected, ours)) == []
@@ -308,7 +311,7 @@ def embedded(file):
 def test_users_text_stays_text_in_shell_systemd_and_toml(tmp_path):
     hostile = "a b'\"$(touch pwned);`touch pwned`\\%"
     documents = full_cluster()
-    documents[0]["spec"]["proxyConfiguration"]["httpProxy"] = hostile + "\nExecStart=x"
+    documents[0]["spec"]["proxyConfiguration"]["httpProxy"] = hostile + "\nExecStart=x:80"
     documents[0]["spec"]["registryMirrorConfiguration"]["ociNamespaces"][0]["namespace"] = hostile
     documents[3]["spec"]["symlinks"] = {f"{tmp_path}/{hostile}": f"{tmp_path}/to {hostile}"}
     config = one(build_cluster(tmp_path, documents), "KubeadmConfigTemplate")["spec"]["template"]["spec"]
@@ -321,17 +324,14 @@ def test_users_text_stays_text_in_shell_systemd_and_toml(tmp_path):
     ]
     unit = files["containerd.service.d/http-proxy.conf"].splitlines()
     assert len(unit) == 4
-    assert unit[1].endswith(r'`\\%%\nExecStart=x"')
+    assert unit[1].endswith(r'`\\%%\nExecStart=x:80"')
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (
-            {"identityProviderRefs": [{"kind": "OIDCConfig", "name": "a"}]},
-            "`spec.identityProviderRefs` is not supported",
-        ),
-        ({"registryMirrorConfiguration": {"endpoint": "a", "authenticate": True}}, "authenticate` is not supported"),
+        ({"identityProviderRefs": [{"kind": "OIDCConfig", "name": "a"}]}, "needs a OIDCConfig in this file"),
+        ({"controlPlaneConfiguration": {"skipAdmissionForSystemResources": True}}, "is not supported"),
         ({"proxyConfig": {}}, "did you mean 'proxyConfiguration'"),
         ({"kubernetesVersion": "1.31"}, "use one of: 1.30"),
         ({"datacenterRef": {"name": "lap"}}, "did you mean 'lab'"),
@@ -347,6 +347,7 @@ def test_a_field_is_never_ignored(tmp_path, change, message):
 def test_no_empty_field_is_written():
     text = render.build(project=PROVIDERS / "cluster-minimal").to_yaml()
     assert re.findall(r'(?m)^ *[\w./-]+: (?:null|""|\[\]|\{\})$', text) == [
-        '        node-role.kubernetes.io/control-plane: ""'
+        '        node-role.kubernetes.io/control-plane: ""',
+        '      cluster.x-k8s.io/control-plane: ""',
     ]
     assert len(all_of(list(yaml.safe_load_all(text)), "CloudStackMachineTemplate")) == 2

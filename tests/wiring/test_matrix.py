@@ -24,7 +24,9 @@ def test_the_mco_rows_of_a_live_cluster(cli, real):
     expected = [[*row[:-1], row[-1].lower()] for row in live]
     header = (real / "mco/commatrix-custom-entries.csv").read_text().splitlines()[0].split(",")
     for manifests in ((real / "mco/fixed.yaml").read_text(), render.build(provider="mco").to_yaml()):
-        assert list(csv.reader(cli("matrix", "--format=csv", stdin=manifests).out.splitlines())) == [header, *expected]
+        rows = list(csv.reader(cli("matrix", "--format=csv", stdin=manifests).out.splitlines()))
+        assert [row for row in rows if row[2] != "22625"] == [header, *expected]
+        assert [row[7] for row in rows if row[2] == "22625"] == ["master"]
 
 
 def test_a_port_with_no_service_has_a_row(real):
@@ -72,7 +74,7 @@ def test_text_stays_text_in_every_format(cli):
         for each in ("table", "csv", "json", "yaml", "markdown", "mermaid")
     }
     assert json.loads(out["json"]) == yaml.safe_load(out["yaml"])
-    assert list(json.loads(out["json"])[0]) == [
+    assert list(json.loads(out["json"])["Ports"][0]) == [
         "direction",
         "protocol",
         "port",

@@ -2,82 +2,55 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-from pathlib import PurePosixPath
-
-from msgspec import Struct
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from render.errors import Position, RenderError
-from render.fields import Map, mapping, string
+from render.fields import Map
 from render.image import reference
 from render.image.bundle import PROXY_IMAGE
 from render.patterns import lazy
 from render.project.context import Context
+from render.providers.capi.components import CERT_MANAGER, CORE, INFRASTRUCTURE, Component
 from render.yamlio.writer import dump
 
-
-class Component(Struct, frozen=True):
-    name: str
-    type: str
-    label: str
-    """Its folder among the overrides, and its key under `images`."""
-
-
-# By the bundle's key. Which images each one has is read from the bundle.
-_COMPONENTS = {
-    "clusterAPI": Component("cluster-api", "CoreProvider", "cluster-api"),
-    "bootstrap": Component("kubeadm", "BootstrapProvider", "bootstrap-kubeadm"),
-    "controlPlane": Component("kubeadm", "ControlPlaneProvider", "control-plane-kubeadm"),
-    **{
-        f"etcdadm{part.title()}": Component(f"etcdadm-{part}", "BootstrapProvider", f"bootstrap-etcdadm-{part}")
-        for part in ("bootstrap", "controller")
-    },
-    **{
-        key: Component(key.lower(), "InfrastructureProvider", f"infrastructure-{key.lower()}")
-        for key in ("aws", "cloudStack", "docker", "nutanix", "snow", "tinkerbell", "vSphere")
-    },
-}
-_CERT_MANAGER = Component("cert-manager", "", "cert-manager")
 # Images that run in the workload cluster, not in the provider's own Deployment.
 _NOT_IN_COMPONENTS = lazy(r"\.(kubeVip|envoy|cloudProvider|bottlerocket\w+)$|^vSphere\.(manager|driver|syncer)$|\..*\.")
 
 
-def components_path(release: Map, key: str) -> PurePosixPath:
-    """`LABEL/VERSION/FILE`, the layout that clusterctl demands. The version is the folder in the bundle's URI."""
-    uri = PurePosixPath(
-        string(release, key, "manifest" if key == "certManager" else "components", "uri").partition("?")[0]
-    )
-    version = uri.parent.name
-    if not re.match(r"v\d+\.\d+", version):
-        version = string(release, key, "version").partition("+")[0]
-    return PurePosixPath(_COMPONENTS.get(key, _CERT_MANAGER).label, version, uri.name)
+def require_absolute(context: Context, folder: str) -> None:
+    if folder and not folder.startswith(("/", "$")):
+        cause = "`overridesFolder` is relative, and clusterctl takes only absolute paths"
+        raise RenderError(cause, "start it with /", context.values.position(("overridesFolder",)))
 
 
-def configuration(context: Context, overrides_folder: str) -> str:
+def overrides_folder(given: str, extra: Path) -> str:
+    return given.rstrip("/") or str(extra.absolute() / "overrides")
+
+
+def configuration(context: Context, folder: str, pinned: Sequence[Component] = ()) -> str:
+    """For the `pinned` components, whose files have their images already; or else for all, with image overrides."""
     release = context.bundle.release
-    present = {key: each for key, each in _COMPONENTS.items() if string(release, key, "components", "uri")}
+    present = pinned or [each for each in (*CORE, *INFRASTRUCTURE.values()) if each.is_in(release)]
 
-    def location(key: str) -> Map:
-        path = components_path(release, key)
-        return {"url": f"{overrides_folder}/{path}", "version": path.parent.name}
+    def location(component: Component) -> Map:
+        path = component.path(release)
+        return {"url": f"{folder}/{path}", "version": path.parent.name}
 
     config: Map = {
-        "providers": [{"name": each.name, "type": each.type, **location(key)} for key, each in present.items()],
-        "overridesFolder": overrides_folder,
-        "images": dict(
-            pair
-            for key, each in {"certManager": _CERT_MANAGER, **present}.items()
-            for pair in _overrides(context, key, each)
-        ),
+        "providers": [{"name": each.name, "type": each.type, **location(each)} for each in present],
+        "overridesFolder": folder,
     }
-    if mapping(release, "certManager", "manifest"):
-        config["cert-manager"] = {"timeout": "30m", **location("certManager")}
+    if not pinned:
+        config["images"] = dict(pair for each in (CERT_MANAGER, *present) for pair in _overrides(context, each))
+    if CERT_MANAGER.is_in(release):
+        config["cert-manager"] = {"timeout": "30m", **location(CERT_MANAGER)}
     return dump(config)
 
 
-def _overrides(context: Context, key: str, component: Component) -> Iterator[tuple[str, Map]]:
+def _overrides(context: Context, component: Component) -> Iterator[tuple[str, Map]]:
     """One entry for each image, never one for the component: its `tag` would retag the proxy too."""
+    key = component.key
     seen: dict[str, Map] = {}
     for name in (
         name for name in context.bundle.images if name.startswith(f"{key}.") and not _NOT_IN_COMPONENTS.search(name)

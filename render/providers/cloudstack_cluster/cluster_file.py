@@ -17,6 +17,8 @@ from render.yamlio.split import load_all
 T = TypeVar("T")
 Count = Annotated[int, Meta(ge=0)]
 AbsolutePath = Annotated[str, Meta(pattern=r"^/[^\n]*[^/\n]/*\Z")]
+Filled = Annotated[str, Meta(min_length=1)]
+Duration = Annotated[str, Meta(pattern=r"^(0|([0-9]{1,9}(\.[0-9]+)?(ms|s|m|h))+)\Z")]
 Host = Annotated[str, Meta(pattern=r"^[\w.:-]+\Z")]
 
 
@@ -39,8 +41,8 @@ class Zone(Identifier):
 
 
 class AvailabilityZone(Settings):
-    name: str
     zone: Zone
+    name: str = ""
     credentials_ref: str = "global"
     domain: str = ""
     account: str = ""
@@ -61,9 +63,10 @@ class Datacenter(Settings):
             "account": self.account,
             "management_api_endpoint": self.management_api_endpoint,
         }
-        return self.availability_zones or [
-            AvailabilityZone(name=f"default-az-{index}", zone=zone, **common) for index, zone in enumerate(self.zones)
-        ]
+        zones = self.availability_zones or [AvailabilityZone(zone=zone, **common) for zone in self.zones]
+        for index, each in enumerate(zones):
+            each.name = each.name or f"default-az-{index}"
+        return zones
 
 
 class Disk(Identifier, kw_only=True):
@@ -107,13 +110,19 @@ class Rollout(Settings):
     type: Literal["RollingUpdate"] = "RollingUpdate"
 
 
+class HealthCheck(Settings):
+    node_startup_timeout: Duration | None = None
+    unhealthy_machine_timeout: Duration | None = None
+    max_unhealthy: Count | Annotated[str, Meta(pattern=r"^[0-9]+%\Z")] | None = None
+
+
 class NodeGroup(Settings):
     machine_group_ref: Ref
     taints: list[Taint] = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)
     kubelet_configuration: Map | None = None
     upgrade_rollout_strategy: Rollout | None = None
-    machine_health_check: Any = None
+    machine_health_check: HealthCheck = field(default_factory=HealthCheck)
 
 
 class Endpoint(Settings):
@@ -136,7 +145,7 @@ class Autoscaling(Settings):
 
 class Workers(NodeGroup):
     name: str = ""
-    count: Count = 1
+    count: Count | None = None
     autoscaling_configuration: Autoscaling | None = None
     kubernetes_version: str = ""
 
@@ -188,10 +197,52 @@ class Mirror(Settings):
     oci_namespaces: list[OciNamespace] = field(default_factory=list)
     ca_cert_content: str = ""
     insecure_skip_verify: bool = False
+    authenticate: bool = False
 
 
 class PodIam(Settings):
     service_account_issuer: str
+
+
+class Claim(Settings):
+    claim: str
+    value: str
+
+
+class Oidc(Settings):
+    client_id: Filled
+    issuer_url: Annotated[str, Meta(pattern="^https://")]
+    groups_claim: str = ""
+    groups_prefix: str = ""
+    username_claim: str = ""
+    username_prefix: str = ""
+    required_claims: Annotated[list[Claim], Meta(max_length=1)] = field(default_factory=list)
+
+
+class Iam(Settings):
+    """These are for the authenticator in the new cluster, and reach none of the objects made here."""
+
+    aws_region: Filled
+    backend_mode: Annotated[list[Literal["EKSConfigMap", "CRD"]], Meta(min_length=1)]
+    map_roles: Any = None
+    map_users: Any = None
+    partition: str = "aws"
+
+
+class Kms(Settings):
+    name: Filled
+    socket_listen_address: Annotated[str, Meta(pattern="^unix:")]
+    cachesize: int = 1000
+    timeout: Duration = "3s"
+
+
+class KeyProvider(Settings):
+    kms: Kms
+
+
+class Encryption(Settings):
+    providers: Annotated[list[KeyProvider], Meta(min_length=1)]
+    resources: Annotated[list[str], Meta(min_length=1)]
 
 
 class Spec(Settings):
@@ -204,12 +255,14 @@ class Spec(Settings):
     proxy_configuration: Proxy | None = None
     registry_mirror_configuration: Mirror | None = None
     pod_iam_config: PodIam | None = None
+    identity_provider_refs: list[Ref] = field(default_factory=list)
+    etcd_encryption: list[Encryption] = field(default_factory=list)
+    machine_health_check: HealthCheck = field(default_factory=HealthCheck)
     eksa_version: str = ""
     # These concern other parts of EKS Anywhere, and change none of the objects made here.
     bundles_ref: Any = None
     git_ops_ref: Any = None
     license_token: Any = None
-    machine_health_check: Any = None
     management_cluster: Any = None
     packages: Any = None
 
@@ -220,13 +273,30 @@ class ClusterFile(Struct, frozen=True):
     zones: list[AvailabilityZone]
     machines: dict[str, Machine]
     document: Document
+    parts: dict[tuple[str, str], Document]
+    """The file's objects, by name and kind."""
+    oidc: Oidc | None
+    has_iam: bool
+
+    @property
+    def datacenter(self) -> Document:
+        return self.parts[self.spec.datacenter_ref.name, "CloudStackDatacenterConfig"]
 
 
-_UNSUPPORTED = frozenset(
-    {"identityProviderRefs", "etcdEncryption", "skipAdmissionForSystemResources", "authenticate", "failureDomains"}
-)
+_IDENTITY_PROVIDERS: dict[str, type[Settings]] = {"OIDCConfig": Oidc, "AWSIamConfig": Iam}
+_UNSUPPORTED = frozenset({"skipAdmissionForSystemResources", "failureDomains"})
 _FREE_FORM = frozenset(
-    {"labels", "userCustomDetails", "symlinks", "kubeletConfiguration", "apiServerExtraArgs", "packages", "cniConfig"}
+    {
+        "labels",
+        "userCustomDetails",
+        "symlinks",
+        "kubeletConfiguration",
+        "apiServerExtraArgs",
+        "packages",
+        "cniConfig",
+        "mapRoles",
+        "mapUsers",
+    }
 )
 # EKS Anywhere matches keys without regard to case, and its own files write `certSANs` for `certSans`.
 _SPELLINGS = {
@@ -280,12 +350,23 @@ def load(text: str, file: str) -> ClusterFile:
         for each in (spec.control_plane_configuration, spec.external_etcd_configuration, *workers)
         if each
     ]
+    identities: list[Settings] = []
+    for index, ref in enumerate(spec.identity_provider_refs):
+        if ref.kind not in _IDENTITY_PROVIDERS:
+            fix = suggest(ref.kind, _IDENTITY_PROVIDERS)
+            raise cluster.error(
+                "an identity provider is of an unknown kind", fix, "spec", "identityProviderRefs", index
+            )
+        identities.append(_spec(find(ref.kind, ref), _IDENTITY_PROVIDERS[ref.kind]))
     return ClusterFile(
         cluster.name,
         spec,
         zones,
         {ref.name: _spec(find("CloudStackMachineConfig", ref), Machine) for ref in refs},
         cluster,
+        {(each.name, each.kind): each for each in documents},
+        next((each for each in identities if isinstance(each, Oidc)), None),
+        any(isinstance(each, Iam) for each in identities),
     )
 
 

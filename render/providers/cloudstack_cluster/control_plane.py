@@ -5,6 +5,7 @@ from __future__ import annotations
 from render.fields import Map
 from render.providers import Context
 from render.providers.cloudstack_cluster import nodes
+from render.providers.cloudstack_cluster.api_server import additions, volume
 from render.providers.cloudstack_cluster.cluster_file import ClusterFile, Machine
 from render.providers.cloudstack_cluster.distro import Distro, major_minor
 from render.providers.cloudstack_cluster.nodes import CIPHER_SUITE, arguments, sparse
@@ -27,6 +28,7 @@ def kubeadm_config(context: Context, cluster: ClusterFile, booting: nodes.Nodes,
         image = context.mirror(context.bundle_for(spec.kubernetes_version).image("kube-vip"))
         [pod] = context.render(TEMPLATES / "kube-vip.yaml.j2", image=image, address=host)
         files.insert(0, nodes.file(_KUBE_VIP, dump(pod.data)))
+    files += [each for addition in additions(cluster) for each in addition.files]
     kubeadm = booting.kubeadm(group, cluster.machines[group.machine_group_ref.name], files)
     if distro.minor >= 29 and not group.skip_load_balancer_deployment:
         kubeadm["preKubeadmCommands"].append(_FIRST_NODE_FIX)
@@ -42,11 +44,13 @@ def kubeadm_config(context: Context, cluster: ClusterFile, booting: nodes.Nodes,
 def _cluster_configuration(cluster: ClusterFile, distro: Distro) -> Map:
     spec, group = cluster.spec, cluster.spec.control_plane_configuration
     secure = {"tls-cipher-suites": CIPHER_SUITE}
-    given = dict(group.api_server_extra_args)
+    added = additions(cluster)
+    given = {name: value for each in added for name, value in each.flags.items()} | group.api_server_extra_args
     if spec.pod_iam_config:
         given["service-account-issuer"] = ",".join(
             filter(None, (given.get("service-account-issuer"), spec.pod_iam_config.service_account_issuer))
         )
+    kms = "KMSv1=true" if spec.etcd_encryption and distro.minor >= 29 else ""
     api_server: dict[str, object] = {
         "cloud-provider": "external" if distro.minor < 33 else None,  # 1.33 removed the flag.
         "audit-policy-file": _AUDIT_POLICY,
@@ -55,12 +59,13 @@ def _cluster_configuration(cluster: ClusterFile, distro: Distro) -> Map:
         "audit-log-maxbackup": 10,
         "audit-log-maxsize": 512,
         "profiling": "false",
+        **({"feature-gates": ",".join(filter(None, (given.pop("feature-gates", ""), kms)))} if kms else {}),
         **dict(sorted((secure | given).items())),
     }
-    mounted = (("audit-policy", _AUDIT_POLICY, "File"), ("audit-log-dir", "/var/log/kubernetes", "DirectoryOrCreate"))
     volumes = [
-        {"name": name, "hostPath": path, "mountPath": path, "pathType": kind, "readOnly": kind == "File"}
-        for name, path, kind in mounted
+        volume("audit-policy", _AUDIT_POLICY, _AUDIT_POLICY, "File"),
+        volume("audit-log-dir", "/var/log/kubernetes", "/var/log/kubernetes", "DirectoryOrCreate"),
+        *(each for addition in added for each in addition.volumes),
     ]
     pki = "/etc/kubernetes/pki"
     external = {
@@ -93,9 +98,8 @@ def _cluster_configuration(cluster: ClusterFile, distro: Distro) -> Map:
 def etcd_config(cluster: ClusterFile, machine: Machine, booting: nodes.Nodes, distro: Distro) -> Map:
     spec = cluster.spec
     proxy, mirror = spec.proxy_configuration, spec.registry_mirror_configuration
-    url = (
-        distro.etcd_url if major_minor(spec.eksa_version) >= [0, 19] else ""
-    )  # Older etcdadm controllers lack the field.
+    is_too_old = spec.eksa_version and major_minor(spec.eksa_version) < [0, 19]  # Its controller lacks the field.
+    url = "" if is_too_old else distro.etcd_url
     config = {
         "format": "cloud-config",
         "cloudInitConfig": sparse({"version": distro.etcd_version, "installDir": "/usr/bin", "etcdReleaseURL": url}),

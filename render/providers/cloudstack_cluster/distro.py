@@ -5,7 +5,7 @@ from __future__ import annotations
 from msgspec import Struct
 
 from render.errors import Position, RenderError
-from render.fields import Map, maps, string, strings
+from render.fields import Map, mapping, maps, string, strings
 from render.image import reference
 from render.kube import stream
 from render.providers import Context
@@ -54,10 +54,9 @@ def _release(context: Context, cluster: ClusterFile, version: str) -> Map:
 
 def load_distro(context: Context, cluster: ClusterFile, version: str) -> Distro:
     url = string(_release(context, cluster, version), "eksD", "manifestUrl")
-    # The value stands for the cluster's own version. A worker group on another one takes the bundle's URL.
-    text, name = (
-        context.read("eksdRelease", url) if version == cluster.spec.kubernetes_version else context.read("", url)
-    )
+    # One release alone stands for the cluster's own version.
+    is_the_one_meant = version == cluster.spec.kubernetes_version and not mapping(context.values.data, "eksdRelease")
+    text, name = context.read("eksdRelease" if is_the_one_meant else ("eksdRelease", version), url)
     components = [each for release in stream.parse(text, name) for each in maps(release.data, "status", "components")]
     assets = [asset for component in components for asset in maps(component, "assets")]
     images = {}

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import json
+import re
+from base64 import b64encode
 from shlex import quote
+from typing import Any
 
 from msgspec import Struct, to_builtins
 
@@ -15,7 +18,10 @@ from render.yamlio.writer import dump
 CIPHER_SUITE = "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256"
 CORE_REGISTRY = "public.ecr.aws"
 
-_HOSTNAME = "{{ ds.meta_data.hostname }}"  # cloud-init fills this in on the node.
+# cloud-init fills these in on the node. They get their braces last, once those in the user's text are disarmed.
+_OWN = "\ufdd1"
+_HOSTNAME = f"{_OWN}ds.meta_data.hostname{_OWN}"
+_INSTANCE = f"{_OWN}ds.meta_data.instance_id{_OWN}"
 _PATCHES = "/etc/kubernetes/patches"
 _CERTS = "/etc/containerd/certs.d"
 _CONTAINERD_ADDITION = "/etc/containerd/config_append.toml"
@@ -31,6 +37,18 @@ def sparse(fields: Map) -> Map:
     return {key: value for key, value in fields.items() if value not in (None, "", [], {})}
 
 
+def for_cloud_init(config: Any) -> Any:
+    """cloud-init runs all of a node's configuration through Jinja before it reads it as YAML."""
+    if isinstance(config, dict):
+        return {key: for_cloud_init(value) for key, value in config.items()}
+    if isinstance(config, list):
+        return [for_cloud_init(item) for item in config]
+    if not isinstance(config, str):
+        return config
+    text = re.sub(r"\{(?=[{%#])", "{%raw%}{{%endraw%}", config)  # It has no quotes, for YAML to double.
+    return re.sub(rf"{_OWN}(ds\.meta_data\.(?:hostname|instance_id)){_OWN}", r"{{ \1 }}", text)
+
+
 def arguments(flags: dict[str, object]) -> list[Map]:
     return [{"name": name, "value": str(value)} for name, value in sparse(flags).items()]
 
@@ -42,6 +60,8 @@ def file(path: str, content: str, **more: str) -> Map:
 class Nodes(Struct, frozen=True):
     spec: Spec
     no_proxy: list[str]
+    login: dict[str, str]
+    """The `username` and `password` for the registry mirror, if it wants them."""
 
     def kubeadm(self, group: NodeGroup, machine: Machine, own_files: list[Map]) -> Map:
         """The part of a KubeadmConfig that control plane and workers have in common."""
@@ -58,7 +78,7 @@ class Nodes(Struct, frozen=True):
                     *self._kubelet_files(group),
                     *own_files,
                     *self._proxy_files(),
-                    *(_mirror_files(mirror) if mirror else ()),
+                    *(_mirror_files(mirror, self.login) if mirror else ()),
                 ],
                 "preKubeadmCommands": commands + _SET_HOSTNAME + _link_commands(machine),
                 "diskSetup": disk and _disk_setup(disk),
@@ -69,7 +89,7 @@ class Nodes(Struct, frozen=True):
 
     def registration(self, group: NodeGroup) -> Map:
         """An `initConfiguration` or `joinConfiguration`."""
-        flags: dict[str, object] = {"provider-id": "cloudstack:///'{{ ds.meta_data.instance_id }}'"}
+        flags: dict[str, object] = {"provider-id": f"cloudstack:///'{_INSTANCE}'"}
         if group.kubelet_configuration is None:  # Flags would override the user's configuration file.
             flags |= {
                 "read-only-port": 0,
@@ -182,7 +202,7 @@ def mirror_endpoints(mirror: Mirror) -> dict[str, str]:
     }
 
 
-def _mirror_files(mirror: Mirror) -> list[Map]:
+def _mirror_files(mirror: Mirror, login: dict[str, str]) -> list[Map]:
     host = mirror_host(mirror)
     ca_file = f"{_CERTS}/{host}/ca.crt"
     trust, files = [], []
@@ -199,6 +219,9 @@ def _mirror_files(mirror: Mirror) -> list[Map]:
             f"  {line}\n" for line in ('capabilities = ["pull", "resolve"]', "override_path = true", *trust)
         )
         content = f"server = {_string(f'https://{registry}')}\n\n[host.{_string(f'https://{endpoint}')}]\n{settings}"
+        if login:
+            basic = b64encode(f"{login['username']}:{login['password']}".encode(errors="replace")).decode()
+            content += f'[host.{_string(f"https://{endpoint}")}.header]\n  authorization = "Basic {basic}"\n'
         files.append(file(f"{_CERTS}/{registry}/hosts.toml", content))
     return files
 

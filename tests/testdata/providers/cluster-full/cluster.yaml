@@ -27,7 +27,7 @@ spec:
     endpoint: {host: "192.0.2.1:443"}
     machineGroupRef: {name: plain}
     certSANs: [api.example.com]
-    labels: {zone: "{{ ds.meta_data.failuredomain }}"}
+    labels: {zone: ds.meta_data.failuredomain}
     taints: [{key: dedicated, effect: NoSchedule}]
     apiServerExtraArgs: {audit-log-maxage: 7}
     auditPolicyContent: "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: Metadata}]}"

@@ -1,4 +1,5 @@
 # render golden file: etcdadmcluster.etcdcluster.cluster.x-k8s.io_eksa-system_full-etcd.yaml
+# of the target default of pytest
 apiVersion: etcdcluster.cluster.x-k8s.io/v1beta1
 kind: EtcdadmCluster
 metadata:
@@ -9,7 +10,7 @@ spec:
   infrastructureTemplate:
     apiVersion: infrastructure.cluster.x-k8s.io/v1beta3
     kind: CloudStackMachineTemplate
-    name: full-etcd-1
+    name: full-etcd-8c754516
   etcdadmConfigSpec:
     format: cloud-config
     cloudInitConfig:

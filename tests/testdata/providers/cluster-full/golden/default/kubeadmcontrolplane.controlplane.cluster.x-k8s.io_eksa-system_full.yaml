@@ -1,4 +1,5 @@
 # render golden file: kubeadmcontrolplane.controlplane.cluster.x-k8s.io_eksa-system_full.yaml
+# of the target default of pytest
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlane
 metadata:
@@ -20,7 +21,7 @@ spec:
       infrastructureRef:
         apiGroup: infrastructure.cluster.x-k8s.io
         kind: CloudStackMachineTemplate
-        name: full-control-plane-1
+        name: full-control-plane-cd1e1bab
   kubeadmConfigSpec:
     clusterConfiguration:
       featureGates:
@@ -101,7 +102,7 @@ spec:
         - name: tls-cipher-suites
           value: TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256
         - name: node-labels
-          value: zone={{ ds.meta_data.failuredomain }}
+          value: zone=ds.meta_data.failuredomain
         taints:
         - key: dedicated
           effect: NoSchedule
@@ -121,7 +122,7 @@ spec:
         - name: tls-cipher-suites
           value: TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256
         - name: node-labels
-          value: zone={{ ds.meta_data.failuredomain }}
+          value: zone=ds.meta_data.failuredomain
         taints:
         - key: dedicated
           effect: NoSchedule

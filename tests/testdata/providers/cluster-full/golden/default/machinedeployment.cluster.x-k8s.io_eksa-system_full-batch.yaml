@@ -1,4 +1,5 @@
 # render golden file: machinedeployment.cluster.x-k8s.io_eksa-system_full-batch.yaml
+# of the target default of pytest
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineDeployment
 metadata:
@@ -30,9 +31,9 @@ spec:
       infrastructureRef:
         apiGroup: infrastructure.cluster.x-k8s.io
         kind: CloudStackMachineTemplate
-        name: full-batch-1
+        name: full-batch-8c754516
       bootstrap:
         configRef:
           apiGroup: bootstrap.cluster.x-k8s.io
           kind: KubeadmConfigTemplate
-          name: full-batch-1
+          name: full-batch-379a6ad1

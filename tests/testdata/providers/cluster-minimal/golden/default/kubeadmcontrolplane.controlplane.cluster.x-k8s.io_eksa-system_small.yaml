@@ -1,4 +1,5 @@
 # render golden file: kubeadmcontrolplane.controlplane.cluster.x-k8s.io_eksa-system_small.yaml
+# of the target default of pytest
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlane
 metadata:
@@ -20,7 +21,7 @@ spec:
       infrastructureRef:
         apiGroup: infrastructure.cluster.x-k8s.io
         kind: CloudStackMachineTemplate
-        name: small-control-plane-1
+        name: small-control-plane-2fd5a4bc
   kubeadmConfigSpec:
     clusterConfiguration:
       featureGates:

@@ -1,4 +1,5 @@
 # render golden file: machinedeployment.cluster.x-k8s.io_eksa-system_small-md-0.yaml
+# of the target default of pytest
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineDeployment
 metadata:
@@ -22,9 +23,9 @@ spec:
       infrastructureRef:
         apiGroup: infrastructure.cluster.x-k8s.io
         kind: CloudStackMachineTemplate
-        name: small-md-0-1
+        name: small-md-0-2fd5a4bc
       bootstrap:
         configRef:
           apiGroup: bootstrap.cluster.x-k8s.io
           kind: KubeadmConfigTemplate
-          name: small-md-0-1
+          name: small-md-0-c8e52a5d

@@ -1,8 +1,9 @@
-# render golden file: cloudstackmachinetemplate.infrastructure.cluster.x-k8s.io_eksa-system_full-etcd-1.yaml
+# render golden file: cloudstackmachinetemplate.infrastructure.cluster.x-k8s.io_eksa-system_full-batch-8c754516.yaml
+# of the target default of pytest
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta3
 kind: CloudStackMachineTemplate
 metadata:
-  name: full-etcd-1
+  name: full-batch-8c754516
   namespace: eksa-system
   annotations:
     mountpath.diskoffering.cloudstack.anywhere.eks.amazonaws.com/v1alpha1: /data

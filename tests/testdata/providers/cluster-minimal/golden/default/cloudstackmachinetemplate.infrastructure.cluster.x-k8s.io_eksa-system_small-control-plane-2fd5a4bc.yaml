@@ -1,8 +1,9 @@
-# render golden file: cloudstackmachinetemplate.infrastructure.cluster.x-k8s.io_eksa-system_small-control-plane-1.yaml
+# render golden file: cloudstackmachinetemplate.infrastructure.cluster.x-k8s.io_eksa-system_small-control-plane-2fd5a4bc.yaml
+# of the target default of pytest
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta3
 kind: CloudStackMachineTemplate
 metadata:
-  name: small-control-plane-1
+  name: small-control-plane-2fd5a4bc
   namespace: eksa-system
 spec:
   template:

@@ -1,8 +1,9 @@
-# render golden file: kubeadmconfigtemplate.bootstrap.cluster.x-k8s.io_eksa-system_full-batch-1.yaml
+# render golden file: kubeadmconfigtemplate.bootstrap.cluster.x-k8s.io_eksa-system_full-batch-379a6ad1.yaml
+# of the target default of pytest
 apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
 kind: KubeadmConfigTemplate
 metadata:
-  name: full-batch-1
+  name: full-batch-379a6ad1
   namespace: eksa-system
 spec:
   template:

@@ -1,8 +1,9 @@
-# render golden file: kubeadmconfigtemplate.bootstrap.cluster.x-k8s.io_eksa-system_small-md-0-1.yaml
+# render golden file: kubeadmconfigtemplate.bootstrap.cluster.x-k8s.io_eksa-system_small-md-0-c8e52a5d.yaml
+# of the target default of pytest
 apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
 kind: KubeadmConfigTemplate
 metadata:
-  name: small-md-0-1
+  name: small-md-0-c8e52a5d
   namespace: eksa-system
 spec:
   template:

@@ -1,0 +1,53 @@
+"""Reading what can be read of a folder from a source tree, where Go templates and other files stand among manifests."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from render.errors import RenderError
+from render.kube import stream
+from render.kube.document import Document
+from render.system import files
+
+Note = Callable[[str], None]
+
+_ACTION = r"\{\{(?:(?!\}\}|\{\{).)*\}\}"
+_CONTROL = r"\{\{-?\s*(?:if|else|end|range|with|define|/\*|\$\w+\s*:?=)(?:(?!\}\}|\{\{).)*\}\}"
+_LINE_TO_FILL = r"(?m)^\$\{\w+\}$"
+_MOST_NAMED = 8
+
+
+def read(path: Path, note: Note) -> list[Document]:
+    """A manifest that is broken, and is no template, is still an error."""
+    text = files.read_text(path)
+    try:
+        return stream.parse_source(text, str(path), in_folder=True)
+    except RenderError as error:
+        is_manifest = re.search(r"""(?m)^\W*(kind|apiVersion)["']?\s*:|^Error""", text) or not text.strip()
+        if is_manifest and "{{" not in text and not re.search(_LINE_TO_FILL, text):
+            raise
+        why = error.cause
+    if is_manifest:
+        with suppress(RenderError):
+            documents = stream.parse(_with_unknowns(text), str(path), skip_others=True)
+            note(f"{path} is a template; it is read with its values unknown, and every branch taken")
+            return documents
+    note(f"{path} is skipped, since it cannot be read: {why}")
+    return []
+
+
+def _with_unknowns(text: str) -> str:
+    """Each action becomes a `${VAR}`, which checks take for a value that is not known. Lines keep their numbers."""
+    text = re.sub(_LINE_TO_FILL, "", re.sub(_CONTROL, "", text))
+    text = re.sub(rf"(?m)^[ \t]*{_ACTION}[ \t]*$", "", text)
+    return re.sub(_ACTION, "${TEMPLATE}", text)
+
+
+def note_others(folder: Path, used: set[str], note: Note) -> None:
+    others = [str(path.relative_to(folder)) for path in files.walk(folder, ("",)) if str(path) not in used]
+    if others:
+        more = f" and {len(others) - _MOST_NAMED} more" if others[_MOST_NAMED:] else ""
+        note(f"in {folder}, these gave no objects: {', '.join(others[:_MOST_NAMED])}{more}")

@@ -1,0 +1,24 @@
+# render golden file: machinehealthcheck.cluster.x-k8s.io_eksa-system_full-batch-worker-unhealthy.yaml
+# of the target default of pytest
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineHealthCheck
+metadata:
+  name: full-batch-worker-unhealthy
+  namespace: eksa-system
+spec:
+  clusterName: full
+  selector:
+    matchLabels:
+      cluster.x-k8s.io/deployment-name: full-batch
+  checks:
+    nodeStartupTimeoutSeconds: 600
+    unhealthyNodeConditions:
+    - type: Ready
+      status: Unknown
+      timeoutSeconds: 300
+    - type: Ready
+      status: "False"
+      timeoutSeconds: 300
+  remediation:
+    triggerIf:
+      unhealthyLessThanOrEqualTo: 40%
