@@ -205,8 +205,11 @@ class _Walk:
             if "${" in value and (str in types or (isinstance(value, Styled) and not value.quote)):
                 return
             if shape == "quantity" and not _QUANTITY.fullmatch(value.strip()):
+                is_refused = not _QUANTITY.fullmatch(f"0{value.strip()}") or not value  # A bare `Mi` is read as 0.
                 self.faults.append(
-                    Fault(path, True, f"`{format_path(path)}` is not a quantity", "write it like 500m, 1G or 64Mi")
+                    Fault(
+                        path, is_refused, f"`{format_path(path)}` is not a quantity", "write it like 500m, 1G or 64Mi"
+                    )
                 )
                 return
             if shape == "time" and not TIME.test(value):
