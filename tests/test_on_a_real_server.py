@@ -23,7 +23,7 @@ from tests.providers.test_cluster_api import release
 from tests.providers.test_cluster_files import with_every_service
 from tests.providers.test_providers import build_cluster
 
-NO_CRD = ("MachineConfig", "EtcdadmCluster", "PrometheusRule")
+NO_CRD = ("MachineConfig", "EtcdadmCluster", "MachineHealthCheck", "PrometheusRule")
 UNPLACED = "installed"
 
 
