@@ -55,15 +55,15 @@ def _read(path: PathLike) -> tuple[list[Row], list[tuple[str, range]]]:
         protocol, group = cells.get("protocol", "").upper(), cells.get("nodegroup") or cells.get("noderole", "")
         if span := re.fullmatch(r"([0-9]{1,5}) *- *([0-9]{1,5})", port):
             ranges.append((protocol, range(int(span[1]), int(span[2]) + 1)))
-        elif re.fullmatch("[0-9]{1,5}", port) and protocol and group:
+        elif port and not re.fullmatch("[0-9]{1,5}", port):
+            raise RenderError(f"`{port}` is not a port number", "write it like 9100", Position(str(path), line))
+        elif port and protocol and group:
             names = (cells.get(key, "") for key in ("namespace", "service", "pod", "container"))
             namespace, service, pod, container = names
             is_optional = cells.get("optional", "").lower() == "true"
             rows.append(Row("Ingress", protocol, int(port), namespace, service, pod, container, group, is_optional))
         elif port:
-            raise RenderError(
-                "a row lacks a protocol, a port number or a node group", "complete it", Position(str(path), line)
-            )
+            raise RenderError("a row lacks a protocol or a node group", "complete it", Position(str(path), line))
     return rows, ranges
 
 

@@ -52,7 +52,9 @@ class Lenient:
             return self._map(value, fitting, path)
         if fitting is None:
             wanted = dict.fromkeys(words for each in members for _, words in [_KINDS[type(each)]] if words)
-            raise self._error(f"expected {' or '.join(wanted)}, got {describe(value)}", "correct the value", path)
+            is_a_bare_word = isinstance(value, bool) and any(map(_is_text, members))
+            fix = "quote it: YAML reads a bare n, no or on as a boolean" if is_a_bare_word else "correct the value"
+            raise self._error(f"expected {' or '.join(wanted)}, got {describe(value)}", fix, path)
         self._check_bounds(value, fitting, path)
         if isinstance(fitting, inspect.ListType):
             return [self._read(item, fitting.item_type, (*path, index)) for index, item in enumerate(value)]

@@ -86,3 +86,18 @@ def test_the_release_part_of_mco_is_what_a_payload_ships(tmp_path):
     workloads = [each["metadata"]["name"] for each in result.objects if "template" in each.get("spec", {})]
     assert (workloads, "example.com" in result.to_yaml()) == (["machine-config-operator"], False)
     assert [each for each in render.check(result) if each.severity == "error"] == []
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("TCP,9100.0,worker", "m.csv:2: `9100.0` is not a port number"),
+        (",9100,worker", "m.csv:2: a row lacks a protocol or a node group"),
+    ],
+)
+def test_a_bad_row_of_a_documented_matrix_is_named(cli, tmp_path, row, cause):
+    (tmp_path / "m.csv").write_text(f"Protocol,Port,NodeGroup\n{row}\n")
+    (tmp_path / "a.yaml").write_text("{apiVersion: v1, kind: Namespace, metadata: {name: a}}\n")
+    status, _, err = cli("matrix", tmp_path / "a.yaml", "--against", tmp_path / "m.csv")
+    assert status == 2
+    assert cause in err

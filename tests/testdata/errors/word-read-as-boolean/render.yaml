@@ -1,0 +1,2 @@
+provider: mco
+namespace: no
