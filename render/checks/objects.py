@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from render.checks.base import Problem, error_if
 from render.fields import FieldPath, Map, dig, format_path, numbered, string
 from render.kube.document import Document, Identity
-from render.kube.kinds import is_built_in
+from render.kube.kinds import CONTAINER_LISTS, is_built_in
 from render.kube.placeholders import is_unknown
 from render.kube.schema import Schemas
 from render.kube.schema.validate import validate, validate_schemas
@@ -77,7 +77,7 @@ def _contradictions(pod: Pod) -> Iterator[Problem]:
     ):
         message = f"its selector ({describe_selector(selector)}) does not match its own pod template"
         yield Problem(pod.document, message, "make the two agree", (*pod.path[:-1], "selector"))
-    for field in ("containers", "initContainers"):
+    for field in CONTAINER_LISTS:
         for place, container in numbered(pod.spec, field):
             yield from _missing_volumes(pod, container, ("spec", field, place))
     for listener in pod.listeners if pod.host_network else ():

@@ -8,6 +8,7 @@ from functools import cache
 from render.checks.base import Problem, error_if
 from render.fields import maps, string
 from render.image.reference import repository_of
+from render.kube.kinds import CONTAINER_LISTS
 from render.kube.placeholders import is_unknown
 from render.wiring import Pod, Wiring, endpoints, has_credentials, policies
 from render.wiring.access import REVIEWS
@@ -185,7 +186,7 @@ def token_missing(wiring: Wiring) -> Iterator[Problem]:
 def image_retired(wiring: Wiring) -> Iterator[Problem]:
     """A container uses `gcr.io/kubebuilder/kube-rbac-proxy`, which no longer pulls."""
     for pod in wiring.pods:
-        for field in ("containers", "initContainers"):
+        for field in CONTAINER_LISTS:
             for index, container in enumerate(maps(pod.spec, field)):
                 written = string(container, "image")
                 image = wiring.knowledge.unmirrored.get(written, written)  # A mirror has nowhere to copy it from.

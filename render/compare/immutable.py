@@ -12,7 +12,7 @@ from msgspec import Struct
 from render.compare.stored import shape_of, stored
 from render.fields import Map, canonical, dig, mapping, maps, same, sequence, string
 from render.kube.document import Document
-from render.kube.kinds import is_built_in
+from render.kube.kinds import CONTAINER_LISTS, is_built_in
 from render.kube.schema import Schemas
 
 Path = tuple[str, ...]
@@ -65,7 +65,10 @@ def _is_suspended(old: Map, new: Map) -> bool:
 
 def _changes_more_than_images(old: Map, new: Map) -> bool:
     def rest(pod: Map) -> list[list[Map]]:
-        return [[{**each, "image": "", "imagePullPolicy": ""} for each in maps(pod, "spec", field)] for field in _LISTS]
+        return [
+            [{**each, "image": "", "imagePullPolicy": ""} for each in maps(pod, "spec", field)]
+            for field in CONTAINER_LISTS
+        ]
 
     return not same(rest(old), rest(new))
 
@@ -89,7 +92,6 @@ def _drops_the_stored_version(old: Map, new: Map) -> bool:
     return any(each.get("storage") and each.get("name") not in kept for each in maps(old, "spec", "versions"))
 
 
-_LISTS = ("containers", "initContainers")
 _PLACEMENT = "nodeSelector tolerations affinity schedulingGates"
 _FIXED = (
     Fixed("Deployment DaemonSet ReplicaSet", "spec.selector"),

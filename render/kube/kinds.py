@@ -5,6 +5,9 @@ from __future__ import annotations
 EVER_PRESENT = ("default", "kube-system", "kube-public", "kube-node-lease")
 """Every cluster has these namespaces. They go on existing after a release has left them."""
 
+CONTAINER_LISTS = ("containers", "initContainers")
+"""The fields of a pod spec that hold the containers which a manifest can declare."""
+
 # Ranks are part of the names of output files. Add kinds, but do not renumber.
 _RANKS = {
     10: "Namespace",

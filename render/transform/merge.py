@@ -6,12 +6,12 @@ from typing import Any
 
 from render.errors import RenderError
 from render.fields import Map, clone, dig, same, sequence
+from render.kube.kinds import CONTAINER_LISTS
 from render.kube.schema import Shape, resolve
 
 DIRECTIVE = "$patch"
 _UNSUPPORTED = ("$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
 _POD_SPEC = "core.v1.PodSpec"
-_CONTAINER_LISTS = ("containers", "initContainers")
 _KEY_DEFAULTS = {"protocol": "TCP"}
 
 
@@ -53,10 +53,10 @@ def strategic_merge(base: Any, patch: Any, shape: Shape) -> Any:
 def _fields(shape: Shape, base: Map, patch: Map) -> Map:
     """The shapes of a map's fields. A pod spec inside a custom resource merges as it does in a Pod."""
     fields = shape if isinstance(shape, dict) else {}
-    containers = [item for each in (base, patch) for key in _CONTAINER_LISTS for item in sequence(each, key)]
-    is_declared = not containers and any(dig(fields, key, 0, "name") for key in _CONTAINER_LISTS)
+    containers = [item for each in (base, patch) for key in CONTAINER_LISTS for item in sequence(each, key)]
+    is_declared = not containers and any(dig(fields, key, 0, "name") for key in CONTAINER_LISTS)
     if is_declared or any(dig(item, "name") for item in containers):
-        keyed = {key: each for key, each in fields.items() if key in _CONTAINER_LISTS and len(each) > 1}
+        keyed = {key: each for key, each in fields.items() if key in CONTAINER_LISTS and len(each) > 1}
         has_other_keys = any(isinstance(each, list) and each[1:] != ["name"] for each in keyed.values())
         return fields if has_other_keys else {**fields, **resolve(_POD_SPEC)}
     return fields

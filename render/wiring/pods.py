@@ -9,6 +9,7 @@ from render.errors import Position, RenderError
 from render.fields import FieldPath, Map, mapping, maps, numbered, string
 from render.kube import olm
 from render.kube.document import Document
+from render.kube.kinds import CONTAINER_LISTS
 from render.kube.options import ConfigMaps
 from render.kube.placeholders import assume_defaults, is_unknown
 from render.wiring.containers import (
@@ -97,7 +98,7 @@ class Pod:
         known = {id(each.data): each for each in self.containers if not any(each.data is data for data in edited)}
         self.containers = [
             known.get(id(data)) or self.read(data, ("spec", field, index))
-            for field in ("containers", "initContainers")
+            for field in CONTAINER_LISTS
             for index, data in numbered(self.spec, field)
             if field == "containers" or data.get("restartPolicy") == "Always"
         ]
