@@ -14,7 +14,7 @@ INCLUDE = "include.release.openshift.io/"
 _FEATURE_SET, _FEATURE_GATE = "release.openshift.io/feature-set", "release.openshift.io/feature-gate"
 _DELETE = "release.openshift.io/delete"
 FEATURE_SETS = ("Default", "TechPreviewNoUpgrade", "DevPreviewNoUpgrade", "CustomNoUpgrade", "OKD")
-DEFAULT_PROFILE = "self-managed-high-availability"
+HIGH_AVAILABILITY = "self-managed-high-availability"
 
 
 class Variant(Struct, frozen=True):
@@ -35,7 +35,7 @@ class Variant(Struct, frozen=True):
         named = {profile for each in marked for profile in _profiles(each)}
         if self.profile and named and self.profile not in named:
             raise RenderError(f"no object is for the profile `{self.profile}`", suggest(self.profile, named))
-        profile = self.profile or (DEFAULT_PROFILE if DEFAULT_PROFILE in named else min(named, default=""))
+        profile = self.profile or (HIGH_AVAILABILITY if HIGH_AVAILABILITY in named else min(named, default=""))
         left_out = {each for each in marked if not self._includes(each, profile)}
         with_profiles = {each.identity for each in marked if _profiles(each) and each not in left_out}
         return [

@@ -12,7 +12,7 @@ from render.fields import Map, ensure_map
 from render.image import reference
 from render.image.bundle import MCO_IMAGES, PROXY_IMAGE
 from render.kube.document import Document
-from render.kube.payload import INCLUDE
+from render.kube.payload import HIGH_AVAILABILITY, INCLUDE
 from render.protect.editing.sidecar import proxy_container, tls_flags
 from render.protect.settings import ResourceAttributes, TlsVersion
 from render.providers import Context, Plan, Protect, Provider, Settings
@@ -51,8 +51,7 @@ _PROFILES: dict[str, tuple[TlsVersion, list[str]]] = {
 }
 
 _BUNDLE = shipped("bundles", "mco.yaml")
-_HIGH_AVAILABILITY = "self-managed-high-availability"
-_SELF_MANAGED = (_HIGH_AVAILABILITY, "single-node-developer")
+_SELF_MANAGED = (HIGH_AVAILABILITY, "single-node-developer")
 _EVERYWHERE = ("ibm-cloud-managed", *_SELF_MANAGED)
 # What a release payload ships, and for which cluster profiles. The running operator makes the rest.
 _PAYLOAD = {
@@ -64,7 +63,7 @@ _PAYLOAD = {
     "ConfigMap/machine-config-operator-images": _EVERYWHERE,
     **{f"Service/machine-config-{name}": _EVERYWHERE for name in ("controller", "daemon", "server")},
     "Service/kube-rbac-proxy-crio": _EVERYWHERE,
-    "Service/internal-release-image-registry": (_HIGH_AVAILABILITY,),
+    "Service/internal-release-image-registry": (HIGH_AVAILABILITY,),
     "Deployment/machine-config-operator": _SELF_MANAGED,
     **{f"ServiceMonitor/machine-config-{name}": _SELF_MANAGED for name in ("controller", "daemon")},
 }
@@ -149,7 +148,7 @@ def plan(context: Context, values: Values) -> Plan:
 
 def _payload(ours: set[Source], documents: list[Document]) -> list[Document]:
     """The operands go only now, since the monitors and the checks depend on them."""
-    return [each for each in documents if each.source not in ours or INCLUDE + _HIGH_AVAILABILITY in each.annotations]
+    return [each for each in documents if each.source not in ours or INCLUDE + HIGH_AVAILABILITY in each.annotations]
 
 
 def _api_server_url(context: Context, values: Values) -> str:
