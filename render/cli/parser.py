@@ -63,6 +63,12 @@ def _judging(command: _Parser) -> None:
     command.add_argument("--deny", action="append", default=[], metavar="CHECK", help="make a check's warnings errors")
 
 
+def _targets(command: _Parser) -> None:
+    command.add_argument(
+        "targets", nargs="*", metavar="TARGET", help="names, or patterns such as 'prod-*' (default: all)"
+    )
+
+
 def _config(command: _Parser, holds: str) -> None:
     command.add_argument("--config", metavar="FILE", help=f"{holds}, from a file")
     command.add_argument(
@@ -92,9 +98,7 @@ def _build(command: _Parser) -> None:
     render build -o out                   every target, one file for each object
     render build --provider mco --bundle images.json
     """
-    command.add_argument(
-        "targets", nargs="*", metavar="TARGET", help="names, or patterns such as 'prod-*' (default: all)"
-    )
+    _targets(command)
     command.add_argument("-o", "--output", metavar="DIR", help="write DIR/TARGET/ in place of a stream")
     command.add_argument(
         "--provider", metavar="NAME", help="mco, cluster-api, cloudstack or cloudstack-cluster, with no project file"
@@ -276,9 +280,7 @@ def _test(command: _Parser) -> None:
     render test prod --update
     render test --junit report.xml
     """
-    command.add_argument(
-        "targets", nargs="*", metavar="TARGET", help="names, or patterns such as 'prod-*' (default: all)"
-    )
+    _targets(command)
     command.add_argument("--update", action="store_true", help="record the output as the new golden files")
     command.add_argument("--mask", action="append", default=[], metavar="PATH", help="ignore the values at a path")
     command.add_argument("--junit", metavar="FILE", help="write a JUnit report")
@@ -304,9 +306,7 @@ def _lock(command: _Parser) -> None:
     render lock --update
     render lock --update quay.io/brancz/kube-rbac-proxy
     """
-    command.add_argument(
-        "targets", nargs="*", metavar="TARGET", help="names, or patterns such as 'prod-*' (default: all)"
-    )
+    _targets(command)
     command.add_argument(
         "--update",
         action="append",
