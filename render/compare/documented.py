@@ -30,17 +30,17 @@ def compare(rows: list[Row], path: PathLike) -> Drift:
     """As in commatrix, a row is known by its node group, port and protocol."""
     documented, ranges = _read(path)
 
-    def identities(found: list[Row]) -> set[tuple[str, int, str]]:
-        return {(each.node_group, each.port, each.protocol) for each in found}
+    def identity(row: Row) -> tuple[str, int, str]:
+        return row.node_group, row.port, row.protocol
 
     def is_in_a_range(row: Row) -> bool:
         return row.port in _NODE_PORTS or any(
             row.protocol == protocol and row.port in ports for protocol, ports in ranges
         )
 
-    known, ours = identities(documented), identities(rows)
-    added = [each for each in rows if identities([each]).isdisjoint(known) and not is_in_a_range(each)]
-    return Drift(added, [each for each in documented if identities([each]).isdisjoint(ours)])
+    known, ours = set(map(identity, documented)), set(map(identity, rows))
+    added = [each for each in rows if identity(each) not in known and not is_in_a_range(each)]
+    return Drift(added, [each for each in documented if identity(each) not in ours])
 
 
 def _read(path: PathLike) -> tuple[list[Row], list[tuple[str, range]]]:
