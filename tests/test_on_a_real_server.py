@@ -14,6 +14,7 @@ from render.kube.schema import TABLE
 from render.kube.stream import parse
 from render.manifests import inputs
 from render.wiring import Wiring
+from render.wiring.authorization import is_everyones
 from render.yamlio.writer import dump
 from scripts.schema_table import make_table
 from tests import objects
@@ -25,6 +26,7 @@ from tests.providers.test_providers import build_cluster
 
 NO_CRD = ("MachineConfig", "EtcdadmCluster", "MachineHealthCheck", "PrometheusRule")
 UNPLACED = "installed"
+METRICS_RESOURCE = {"resource": "nodes", "subresource": "metrics", "name": "kube-rbac-proxy:metrics"}
 
 
 def apply(cluster, found, *flags, namespace=UNPLACED):
@@ -143,7 +145,8 @@ def prove(cluster, found, workload, upstream, namespace=UNPLACED, scrape=None, i
     ):
         wait_for(lambda: allowed(cluster, account, verb="create", group=group, resource=resource), resource, 10)  # noqa: B023
 
-    scraper, scrape = f"scraper-{uuid4()}", scrape or {"path": "/metrics"}
+    scraper, has_config = f"scraper-{uuid4()}", "--config-file" in " ".join(proxy["args"])
+    scrape = scrape or (METRICS_RESOURCE if has_config else {"path": "/metrics"})
     assert not allowed(cluster, scraper, verb="get", **scrape)
     reader = next(
         each["metadata"]["name"]
@@ -366,3 +369,15 @@ def test_the_release_part_of_mco(server):
 def test_cluster_api(server, tmp_path):
     result = render.build(provider="cluster-api", bundle=release(tmp_path), values={"infrastructure": "vsphere"})
     prove(server, result.objects, one(result, "Deployment", "infrastructure-vsphere"), 8080)
+
+
+def test_every_url_that_any_account_may_get_is_known(cluster):
+    everyone = {"system:authenticated", "system:serviceaccounts", "system:unauthenticated"}
+    rbac = "/apis/rbac.authorization.k8s.io/v1"
+    urls = []
+    for binding in cluster.request(f"{rbac}/clusterrolebindings")[1]["items"]:
+        if everyone & {subject["name"] for subject in binding.get("subjects", ())}:
+            rules = cluster.request(f"{rbac}/clusterroles/{binding['roleRef']['name']}")[1].get("rules", ())
+            urls += [url for rule in rules for url in rule.get("nonResourceURLs", ())]
+    assert "/api/*" in urls
+    assert [url for url in urls if not is_everyones(url)] == []

@@ -115,10 +115,12 @@ def _why_refused(scrape: Scrape) -> tuple[str, str] | None:
     reaches = f"reaches {proxy.name} of {scrape.pod}"
     if string(endpoint, "scheme").lower() != "https":
         return f"{reaches} over plain HTTP", "set `scheme: https`, credentials and `tlsConfig`"
+    path = string(endpoint, "path") or "/metrics"
+    if not proxy.serves(path) and not is_unknown(path):
+        return f"{reaches} on {path}, which is not among its --allow-paths", "add it there"
     if dig(scrape.monitor.document.data, "spec", "scrapeClass"):
         return None  # The class may bring both credentials and TLS settings.
-    is_exempt = proxy.exempts(string(endpoint, "path") or "/metrics")
-    if not is_exempt and not has_credentials(endpoint, bool(proxy.flag("client-ca-file"))):
+    if not proxy.exempts(path) and not has_credentials(endpoint, bool(proxy.flag("client-ca-file"))):
         if has_credentials(endpoint):
             return f"{reaches} with only a client certificate, which it ignores", "give the proxy --client-ca-file"
         return f"{reaches} with no credentials", "set `bearerTokenFile` or `authorization`"
@@ -148,5 +150,6 @@ def _refused_by_the_app(wiring: Wiring, scrape: Scrape) -> Problem | None:
 
 
 def _is_unsettled(endpoint: Map) -> bool:
-    redirected = any(rule.get("targetLabel") in ("__address__", "__scheme__") for rule in maps(endpoint, "relabelings"))
+    labels = ("__address__", "__scheme__", "__metrics_path__")
+    redirected = any(rule.get("targetLabel") in labels for rule in maps(endpoint, "relabelings"))
     return redirected or is_unknown(endpoint.get("scheme"))

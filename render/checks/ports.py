@@ -11,7 +11,7 @@ from render.fields import mapping, maps, string
 from render.kube.placeholders import assume_defaults, is_unknown
 from render.wiring import Pod, Wiring, endpoints
 from render.wiring.binds import scope_of
-from render.wiring.containers import Listener, matches_path
+from render.wiring.containers import Listener
 from render.wiring.nodes import MOST_RIVALS, HostPort, addresses_overlap, host_ports, share_nodes
 from render.wiring.pods import Handler
 
@@ -143,8 +143,7 @@ def _why_unreachable(pod: Pod, probe: Handler) -> tuple[str, str] | None:
     if handler.get("scheme") != "HTTPS" and not is_unknown(handler.get("scheme")):
         return "speaks plain HTTP to the proxy's TLS port", "set `scheme: HTTPS`"
     sends_token = any(string(header, "name").lower() == "authorization" for header in maps(handler, "httpHeaders"))
-    allowed = proxy.values("allow-paths")
-    if not (proxy.exempts(url) or sends_token) or (allowed and not any(matches_path(each, url) for each in allowed)):
+    if not (proxy.exempts(url) or sends_token) or not proxy.serves(url):
         return (
             f"asks the proxy for {url} with no token",
             f"add {url.partition('?')[0]} to --ignore-paths, unless it serves metrics",

@@ -12,7 +12,9 @@ from render.kube.kinds import CONTAINER_LISTS
 from render.kube.placeholders import is_unknown
 from render.wiring import Pod, Wiring, endpoints, has_credentials, policies
 from render.wiring.access import REVIEWS
+from render.wiring.authorization import open_to_any_account
 from render.wiring.binds import scope_of, serves_tls
+from render.wiring.callers import served_paths
 from render.wiring.containers import METRICS_NAME, TOKEN_FOLDER, Container
 from render.wiring.own_security import delegated_auth, may_review
 from render.wiring.proxy import RETIRED_IMAGE
@@ -84,13 +86,17 @@ def bypass(wiring: Wiring) -> Iterator[Problem]:
     """The port behind a proxy is open anyway.
 
     The app binds it on every interface or on the pod's address, or a Service or `hostPort` leads straight
-    to it. It is only a warning where no option shows how the app binds, where the app serves TLS itself,
-    or where NetworkPolicies close the port.
+    to it. Or the app answers on a path that every account may get, such as `/api/*`, and the proxy asks about
+    nothing else. It is only a warning where no option shows how the app binds, where the app serves TLS
+    itself, or where NetworkPolicies close the port.
     """
     for pod, proxy in proxies(wiring):
         if not (upstream := proxy.upstream):
             continue
         port = upstream.port
+        if url := open_to_any_account(wiring, pod, proxy, served_paths(wiring, pod, port)):
+            message = f"any account's token reads {url} through {proxy.name}, since every account may get that URL"
+            yield Problem(pod, message, "give it --allow-paths, or `resourceAttributes`", proxy.path, port=port)
         listeners = [each for each in pod.on_port(port) if not each.container.is_proxy]
         scope, bind = endpoints.address_of(pod, port)
         is_admitted = policies.admits(wiring.policies_on(pod), pod, port)

@@ -146,7 +146,7 @@ def _group_ports(given: list[tuple[str, object]]) -> tuple[list[Map], Map]:
             ports.append({"workload": value})
             continue
         options = ports[-1] if interleaved and ports else shared
-        options[key] = [*options.get(key, ()), value] if key in ("bindArg", "openPaths") else value
+        options[key] = [*options.get(key, ()), value] if key in ("bindArg", "openPaths", "allowPaths") else value
     return ports, shared
 
 

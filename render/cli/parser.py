@@ -162,6 +162,13 @@ def _inject(command: _Parser) -> None:
         help="a path that serves only health, for probes",
     )
     port.add_argument(
+        "--allow-path",
+        dest="allowPaths",
+        action=_InOrder,
+        metavar="PATH",
+        help="a further path that callers with a token may ask for",
+    )
+    port.add_argument(
         "--cmd",
         action=_InOrder,
         type=str.split,

@@ -18,7 +18,7 @@ from render.wiring import Wiring
 
 ADDED_KINDS = (
     "Service ServiceMonitor ServiceAccount Secret ConfigMap ClusterRole ClusterRoleBinding"
-    " NetworkPolicy Issuer Certificate"
+    " RoleBinding NetworkPolicy Issuer Certificate"
 ).split()
 
 

@@ -12,7 +12,7 @@ from render.fields import Map
 from render.image.bundle import Bundle
 from render.kube.document import Document
 from render.kube.options import Setting
-from render.protect.settings import Protect
+from render.protect.settings import Protect, ResourceAttributes
 from render.wiring import Pod
 from render.wiring.binds import Address
 from render.wiring.callers import Callers
@@ -99,12 +99,35 @@ class Sidecar(Struct, frozen=True):
 
 
 class PolicyRule(NamedTuple):
-    """A rule of a NetworkPolicy that lets traffic reach the plain port."""
+    """An ingress rule of a NetworkPolicy that lets traffic reach the plain port."""
 
     policy: Document
     rule: Map
-    peer: Map | None = None
-    """For an egress rule, the entry of `to` that holds the pod. None for an ingress rule."""
+
+
+class Guard(Struct, frozen=True):
+    """What the proxy demands of a caller."""
+
+    attributes: ResourceAttributes | None = None
+    """The resource that it asks about. With none, it asks about the URL."""
+    urls: tuple[str, ...] = ()
+    """The paths that scrapers read, unless the user or the release has chosen a resource."""
+    allow_paths: tuple[str, ...] = ()
+    writes_config: bool = False
+    is_known: bool = True
+
+    @property
+    def stands_in_for_urls(self) -> bool:
+        return bool(self.attributes and self.urls)
+
+    @property
+    def rule(self) -> Map | None:
+        """The RBAC rule that lets a caller through. None if the files do not show it."""
+        if asked := self.attributes:
+            resource = "/".join(filter(None, (asked.resource, asked.subresource)))
+            named = {"resourceNames": [asked.name]} if asked.name else {}
+            return {"apiGroups": [asked.api_group], "resources": [resource], **named, "verbs": ["get"]}
+        return {"nonResourceURLs": list(self.urls), "verbs": ["get"]} if self.is_known else None
 
 
 class Relabeling(Struct, frozen=True):
@@ -126,8 +149,7 @@ class Plan(Struct, frozen=True, eq=False):
     """What its Services are to target."""
     policy_rules: tuple[PolicyRule, ...]
     relabelings: tuple[Relabeling, ...]
-    access: Map | None
-    """The RBAC rule that lets a caller through the proxy. None if the files do not show it."""
+    guard: Guard
 
 
 class Refusal(Struct, frozen=True):

@@ -52,6 +52,8 @@ class Protect(Settings, omit_defaults=True):
     """The cluster enforces NetworkPolicies, and the input holds all that select these pods."""
     open_paths: list[str] = field(default_factory=list)
     """Paths on the port that serve only health, and that probes may reach with no token."""
+    allow_paths: list[str] = field(default_factory=list)
+    """Paths besides the metrics that callers with a token may ask for. `*` stands for any text but a slash."""
     cmd: list[str] | None = None
     """The image's own CMD, for a container with no `command` or `args` that must be given a flag."""
     image: str = ""
@@ -90,8 +92,9 @@ class Protect(Settings, omit_defaults=True):
             raise RenderError("`bindArg` and `keepBind` contradict each other", "give one of them")
         if fault := cipher_fault(self.cipher_suites, self.min_tls_version):
             raise RenderError(*fault)
-        if not all(path.startswith("/") for path in self.open_paths):
-            raise RenderError("a path in `openPaths` does not start with /", "write it like /healthz")
+        for key, paths in (("openPaths", self.open_paths), ("allowPaths", self.allow_paths)):
+            if not all(path.startswith("/") for path in paths):
+                raise RenderError(f"a path in `{key}` does not start with /", "write it like /healthz")
         if self.name == EVERYTHING and (given := [key for key in FOR_ONE_PORT if key in self.given()]):
             raise RenderError(f"`{given[0]}` cannot hold for every workload", "give it in an entry that names one")
 

@@ -179,6 +179,7 @@ def _profile(context: Context, profile: str | CustomProfile) -> tuple[TlsVersion
 def _crio_proxy(image: str, tls_args: list[str]) -> Map:
     """A static pod has no ServiceAccount or Secrets, so this proxy borrows the kubelet's identity from the host."""
     args = [
+        "--allow-paths=/metrics",
         f"--config-file={_CRIO_CONFIG}",
         "--client-ca-file=/etc/kubernetes/kubelet-ca.crt",
         "--kubeconfig=/var/lib/kubelet/kubeconfig",

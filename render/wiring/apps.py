@@ -75,6 +75,8 @@ class MetricsPort(Versioned):
     """Why there is no `bind`."""
     no_bind_when: list[str] = field(default_factory=list)
     open_paths: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)
+    """Other paths on which it gives out its data, or takes calls."""
     shared: bool = False
     """The port also serves the app's own clients."""
     optional: bool = False

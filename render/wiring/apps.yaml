@@ -711,6 +711,7 @@ metrics:
     portFrom: [-port]
     bind: ["-listen_ip={host}"]
     openPaths: [/healthz]
+    paths: [/api/v2.1/stats]
 ---
 name: alloy
 images: [grafana/alloy]
@@ -1760,6 +1761,7 @@ metrics:
       - "--web.listen-address={host}:{port}"
       - "REDIS_EXPORTER_WEB_LISTEN_ADDRESS={host}:{port}"
     openPaths: [/, /health]
+    paths: [/scrape]
     tlsOption: --tls-server-cert-file
 ---
 name: gatekeeper
@@ -1825,6 +1827,7 @@ metrics:
   - port: 9216
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/]
+    paths: [/scrape, /scrapeall]
 ---
 name: percona-server-mongodb-operator
 images: [percona-server-mongodb-operator]
@@ -1880,6 +1883,7 @@ metrics:
   - port: 9114
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/healthz]
+    paths: [/probe]
     tlsOption: --web.config.file
 ---
 name: ipmi-exporter
@@ -1891,6 +1895,7 @@ metrics:
   - port: 9290
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/]
+    paths: [/ipmi]
     tlsOption: --web.config.file
 ---
 name: json-exporter
@@ -1901,6 +1906,7 @@ metrics:
   - port: 7979
     bind: [{set: "--web.listen-address={host}:{port}", since: 0.2.0}]
     openPaths: [/]
+    paths: [/probe]
     tlsOption: --web.config.file
 ---
 name: pgbouncer-exporter
@@ -1923,6 +1929,7 @@ metrics:
       - "--web.listen-address={host}:{port}"
       - {set: "PG_EXPORTER_WEB_LISTEN_ADDRESS={host}:{port}", before: 0.12.0}
     openPaths: [/]
+    paths: [/probe]
     tlsOption: --web.config.file
 ---
 name: smartctl-exporter
@@ -2007,6 +2014,7 @@ metrics:
   - port: 9093
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/-/healthy, /-/ready]
+    paths: [/api/v2/alerts]
     shared: true
     tlsOption: --web.config.file
 ---
@@ -2018,6 +2026,7 @@ metrics:
   - port: 9115
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/-/healthy]
+    paths: [/probe]
     tlsOption: --web.config.file
 ---
 name: cloudwatch-exporter
@@ -2065,6 +2074,7 @@ metrics:
   - port: 9150
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/]
+    paths: [/scrape]
     tlsOption: --web.config.file
 ---
 name: mysqld-exporter
@@ -2075,6 +2085,7 @@ metrics:
   - port: 9104
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/]
+    paths: [/probe]
     tlsOption: --web.config.file
 ---
 name: node-exporter
@@ -2095,6 +2106,7 @@ metrics:
   - port: 9090
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/-/healthy, /-/ready]
+    paths: [/api/v1/query, /federate]
     shared: true
     tlsOption: --web.config.file
 ---
@@ -2106,6 +2118,7 @@ metrics:
   - port: 9091
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/-/healthy, /-/ready]
+    paths: [/api/v1/metrics, /metrics/*/*, /metrics/*/*/*/*, /metrics/*/*/*/*/*/*]
     shared: true
     tlsOption: --web.config.file
 ---
@@ -2117,6 +2130,7 @@ metrics:
   - port: 9116
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/-/healthy]
+    paths: [/snmp]
     tlsOption: --web.config.file
 ---
 name: statsd-exporter
@@ -2280,6 +2294,7 @@ metrics:
   - port: 10902
     bind: ["--http-address={host}:{port}"]
     openPaths: [/-/healthy, /-/ready]
+    paths: [/api/v1/query]
     shared: true
     tlsOption: --http.config
 ---
@@ -2292,6 +2307,7 @@ metrics:
   - port: 10902
     bind: ["--http-address={host}:{port}"]
     openPaths: [/-/healthy, /-/ready]
+    paths: [/api/v1/query]
     shared: true
     tlsOption: --http.config
 ---
@@ -2304,6 +2320,7 @@ metrics:
   - port: 10902
     bind: ["--http-address={host}:{port}"]
     openPaths: [/-/healthy, /-/ready]
+    paths: [/api/v1/alerts]
     shared: true
     tlsOption: --http.config
 ---
@@ -2390,6 +2407,7 @@ metrics:
   - port: 8428
     bind: ["-httpListenAddr={host}:{port}"]
     openPaths: [/health, /-/healthy, /-/ready]
+    paths: [/api/v1/query, /federate]
     shared: true
     tlsOption: -tls
 ---
@@ -2402,6 +2420,7 @@ metrics:
   - port: 8429
     bind: ["-httpListenAddr={host}:{port}"]
     openPaths: [/health, /-/healthy, /-/ready]
+    paths: [/api/v1/targets]
     shared: true
     tlsOption: -tls
 ---
@@ -2414,6 +2433,7 @@ metrics:
   - port: 8880
     bind: ["-httpListenAddr={host}:{port}"]
     openPaths: [/health, /-/healthy, /-/ready]
+    paths: [/api/v1/alerts]
     shared: true
     tlsOption: -tls
 ---

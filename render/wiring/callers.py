@@ -10,7 +10,7 @@ from msgspec import Struct
 from render.fields import Map, mapping, string
 from render.kube.document import Document
 from render.patterns import lazy
-from render.wiring.containers import Container, port_number
+from render.wiring.containers import Container, port_number, url_path
 from render.wiring.links import Route, Scrape, Service
 from render.wiring.model import Wiring
 from render.wiring.pods import Handler, Pod
@@ -77,6 +77,18 @@ def metrics_path(wiring: Wiring, pod: Pod, app: Container | None) -> str:
     paths.append(string(pod.template, "metadata", "annotations", "prometheus.io/path"))
     paths += [string(each.document.annotations, "prometheus.io/path") for each in wiring.services_of[pod]]
     return next((path for path in paths if path and path.startswith("/")), "/metrics")
+
+
+def served_paths(wiring: Wiring, pod: Pod, port: int) -> list[str]:
+    """Every path on which a port is known to give out its data: by its options, its scrapers or its row."""
+    app, proxy = pod.server_of(port), pod.proxy_for(port)
+    ports = {port, *(each.port for each in pod.listeners if each.container is proxy)}
+    paths = [metrics_path(wiring, pod, app)]
+    paths += [string(each.endpoint, "path") for each in wiring.scrapes[pod] if each.port in ports]
+    paths += [string(each.annotations, "prometheus.io/path") for each in annotated(wiring, pod) if each.ports & ports]
+    if app and (socket := app.socket_on(port)):
+        paths += socket.row.paths
+    return list(dict.fromkeys(url_path(path) for path in paths if path))
 
 
 def hinted_ports(wiring: Wiring, pod: Pod) -> set[int]:

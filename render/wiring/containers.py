@@ -93,6 +93,23 @@ class Container(Struct, eq=False):
         """Whether a proxy lets requests for `path` through unchecked."""
         return any(matches_path(pattern, path) for pattern in self.values("ignore-paths"))
 
+    def serves(self, path: str) -> bool:
+        """Whether a proxy forwards requests for `path` at all."""
+        allowed = self.values("allow-paths")
+        return not allowed or any(matches_path(pattern, path) for pattern in allowed)
+
+
+def url_path(url: str) -> str:
+    """The path that a server sees, for what a probe or a monitor calls its `path`."""
+    from urllib.parse import unquote
+
+    return "/" + unquote(url.partition("?")[0]).removeprefix("/")
+
+
+def as_pattern(path: str) -> str:
+    """A path as the proxy's flags must have it, since they take wildcards."""
+    return re.sub(r"[*?\[\\]", r"\\\g<0>", path)
+
 
 def matches_path(pattern: str, path: str) -> bool:
     """Go's `path.Match`, where no wildcard crosses a slash, on a URL's path."""

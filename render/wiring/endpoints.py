@@ -7,8 +7,9 @@ from typing import Literal
 from msgspec import Struct
 
 from render.wiring import policies
+from render.wiring.authorization import open_to_any_account
 from render.wiring.binds import Bind, Scope, scope_of, split_address
-from render.wiring.callers import annotated, callers, metrics_path
+from render.wiring.callers import annotated, callers, metrics_path, served_paths
 from render.wiring.containers import Container
 from render.wiring.model import Wiring
 from render.wiring.nodes import MOST_RIVALS
@@ -103,6 +104,8 @@ def _verdict(wiring: Wiring, pod: Pod, port: int, app: Container | None, proxy: 
     behind = f"behind {proxy.name}" if proxy else ""
     if proxy and proxy.flag("ignore-paths") and proxy.exempts(metrics_path(wiring, pod, app)):
         return "open", f"{proxy.name} lets anyone read it, by --ignore-paths"
+    if proxy and (path := open_to_any_account(wiring, pod, proxy, served_paths(wiring, pod, port))):
+        return "open", f"any account's token reads {path} through {proxy.name}"
     if proxy and not pod.apps and pod.host_network:
         return "proxied", f"{behind}; the service on the node that it forwards to is not in these files"
     scope, bind = address_of(pod, port)

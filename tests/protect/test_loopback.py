@@ -108,12 +108,12 @@ def test_an_app_with_its_own_https_is_refused_until_told_how(flag, switch):
     assert "own HTTPS" in refusal(*objects, keepBind=True)
     app, proxy = containers(inject(*objects, protect="app:8443", bindArg=f"{flag}=127.0.0.1:8080"))
     assert app["args"] == [f"{flag}=127.0.0.1:8080", switch]
-    assert proxy["args"] == ["--secure-listen-address=:8443", "--upstream=http://127.0.0.1:8080/"]
+    assert proxy["args"][:2] == ["--secure-listen-address=:8443", "--upstream=http://127.0.0.1:8080/"]
 
 
 def test_an_ipv6_loopback_is_kept_and_the_proxy_listens_on_both_families():
     result = inject(workload(args=["--metrics-addr=[::1]:8082"], ports=None))
-    assert containers(result)[1]["args"] == ["--secure-listen-address=:8443", "--upstream=http://[::1]:8082/"]
+    assert containers(result)[1]["args"][:2] == ["--secure-listen-address=:8443", "--upstream=http://[::1]:8082/"]
     assert one(result, "Service")["spec"]["ipFamilyPolicy"] == "PreferDualStack"
 
 

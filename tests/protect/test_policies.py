@@ -261,6 +261,19 @@ def test_each_protected_workload_gets_its_own_egress_rule():
     ]
 
 
+def test_many_workloads_share_one_egress_rule_that_leads_to_no_other_pod():
+    scraper = policy({"app": "prometheus"}, egress=[{"to": [pods()], "ports": [{"port": 8080}]}])
+    protected = [f"app-{number}" for number in range(7)]
+    result = inject(*map(workload, protected), workload("other"), scraper, protect=protected)
+    policies = all_of(result, "NetworkPolicy")
+    assert len(policies[0]["spec"]["egress"]) == 2
+
+    client = {"namespace": "ns", "labels": {"app": "prometheus"}}
+    for each in all_of(result, "Deployment"):
+        server = {"namespace": "ns", "labels": pod_template(each)["metadata"]["labels"], "ports": {}}
+        assert reaches(policies, client, server, 8443) == (each["metadata"]["name"] in protected)
+
+
 def test_an_egress_rule_follows_a_port_s_name_that_the_proxy_does_not_take():
     scraper = policy({"app": "prometheus"}, egress=[{"to": [APP], "ports": [{"port": "metrics"}]}])
     result = inject(with_proxy(), scraper)

@@ -22,14 +22,14 @@ def test_probes_go_through_the_proxy_by_number():
     assert app["livenessProbe"]["httpGet"] == {"path": "/healthz?full=1", "port": 8443, "scheme": "HTTPS"}
     assert app["readinessProbe"] == {"httpGet": {"path": "/healthz", "port": 8443, "scheme": "HTTPS"}}
     assert app["startupProbe"] == {"httpGet": {"port": 8081}}
-    assert proxy["args"][-1] == "--ignore-paths=/healthz"
+    assert proxy["args"][2] == "--ignore-paths=/healthz"
 
 
 def test_on_the_host_network_probes_go_to_loopback():
     probe = {"httpGet": {"path": "/metrics", "port": "metrics"}}
     app, proxy = containers(inject(workload(livenessProbe=probe, pod={"hostNetwork": True})))
     assert app["livenessProbe"]["httpGet"] == {"path": "/metrics", "port": 8080, "host": "127.0.0.1"}
-    assert len(proxy["args"]) == 2
+    assert proxy["args"][2:] == ["--allow-paths=/metrics"]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_a_path_is_exempt_only_on_the_word_of_the_user_or_of_a_known_app():
         "images": ["app"],
         "metrics": [{"port": 8080, "bind": ["--metrics-addr={host}:{port}"], "openPaths": ["/healthz"]}],
     }
-    assert containers(render.inject(probed, "app", apps=[row]))[1]["args"][-1] == "--ignore-paths=/healthz"
+    assert containers(render.inject(probed, "app", apps=[row]))[1]["args"][2] == "--ignore-paths=/healthz"
 
 
 def test_a_tcp_probe_must_keep_testing_the_app():
@@ -63,7 +63,7 @@ def test_a_tcp_probe_must_keep_testing_the_app():
 
 def test_an_exempt_path_is_no_wildcard():
     result = inject(workload(livenessProbe={"httpGet": {"path": "/m*", "port": 8080}}), openPaths=["/m*"])
-    assert containers(result)[1]["args"][-1] == "--ignore-paths=/m\\*"
+    assert containers(result)[1]["args"][2] == "--ignore-paths=/m\\*"
 
 
 def test_a_landing_page_is_not_exempt_where_the_metrics_have_moved_there():
@@ -118,7 +118,7 @@ def test_a_direct_probe_stops_using_https_when_the_app_does():
 
 def test_a_tcp_probe_asks_for_the_first_open_path_and_only_that_is_exempt():
     app, proxy = containers(inject(workload(readinessProbe={"tcpSocket": {"port": 8080}}), openPaths=["/up", "/ok"]))
-    assert (app["readinessProbe"]["httpGet"]["path"], proxy["args"][-1]) == ("/up", "--ignore-paths=/up")
+    assert (app["readinessProbe"]["httpGet"]["path"], proxy["args"][2]) == ("/up", "--ignore-paths=/up")
 
 
 @pytest.mark.parametrize("hook", ["postStart", "preStop"])

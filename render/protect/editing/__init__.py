@@ -5,7 +5,18 @@ from __future__ import annotations
 from render.fields import string
 from render.image.bundle import PROXY_IMAGE
 from render.kube import olm
-from render.protect.editing import app, closing_policies, monitors, policies, rbac, services, sidecar, tls
+from render.protect.editing import (
+    app,
+    closing_policies,
+    egress,
+    monitors,
+    policies,
+    rbac,
+    readers,
+    services,
+    sidecar,
+    tls,
+)
 from render.protect.editing.editor import Editor
 from render.protect.plan import Plan
 from render.protect.planning.scrapers import scrapes_of
@@ -15,6 +26,7 @@ from render.wiring import Wiring
 def carry_out(wiring: Wiring, plans: list[Plan]) -> Editor:
     editor = Editor(wiring, plans)
     scrapes = {plan: scrapes_of(wiring, plan.port, plan.sidecar.port) for plan in plans}
+    ways_out = egress.Egress(editor)
     proxies = {}
     for plan in plans:
         declared = app.close(editor, plan)
@@ -31,13 +43,15 @@ def carry_out(wiring: Wiring, plans: list[Plan]) -> Editor:
     # Only now, since one Service, monitor or policy may stand for several of the workloads.
     certificates = tls.Certificates(editor)
     scrapers = monitors.Scrapers(editor)
+    reader_roles = readers.ReaderRoles(editor, plans)
     for plan, proxy in proxies.items():
         service = services.lead_to_proxy(editor, plan)
         trust = certificates.provide(plan, proxy, service)
-        rbac.configure_authorization(editor, plan, proxy)
+        readers.configure(editor, plan, proxy)
         rbac.grant_reviews(editor, plan)
-        scrapers.follow(plan, scrapes[plan], service, trust)
+        scrapers.follow(plan, scrapes[plan], service, trust, reader_roles.name_for(plan))
         policies.follow(editor, plan)
+    ways_out.follow()
     for pod, planned in editor.plans_of.items():
         if closed := [plan for plan in planned if plan.closing.way == "policy"]:
             closing_policies.close(editor, pod, closed)

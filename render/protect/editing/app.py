@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
 from render.fields import Map, dig, maps
 from render.kube import options
 from render.protect.editing.editor import Editor
 from render.protect.editing.sidecar import Proxy
 from render.protect.plan import Plan
 from render.protect.planning.sidecar import declared_entry
-from render.wiring.containers import port_number
+from render.wiring.containers import as_pattern, port_number
 
 _PASSED_TO_THE_PROXY = ("name", "hostPort", "hostIP")
 
@@ -66,7 +64,7 @@ def redirect_probes(editor: Editor, plan: Plan, proxy: Proxy) -> None:
         if open_path:
             fields = {**fields, "port": plan.sidecar.port, "scheme": "HTTPS"}
             if not (plan.port.adopted and plan.port.adopted.exempts(open_path)):
-                added.append(re.sub(r"[*?\[\\]", r"\\\g<0>", open_path))  # The proxy reads these as wildcards.
+                added.append(as_pattern(open_path))
         if fields.items() <= handler.data.items():
             continue
         where = f"{fields['host']}:{fields['port']}" if "host" in fields else f"port {fields['port']}"

@@ -69,11 +69,15 @@ class Editor:
 
         if OWN_LABEL not in pod.labels or holders(pod.labels[OWN_LABEL]) != [pod]:
             value = names.free(base_name(pod), pod.kind.lower()[:20], holders)
-            self.log(pod.document, f"labelled its pods {OWN_LABEL}={value}, to single them out")
-            pod.labels = ensure_map(pod.template, "metadata", "labels")
-            pod.labels[OWN_LABEL] = value
-            index.add_label(pod, OWN_LABEL, value)
+            self.label(pod, OWN_LABEL, value, "to single them out")
         return str(pod.labels[OWN_LABEL])
+
+    def label(self, pod: Pod, key: str, value: str, why: str) -> None:
+        if pod.labels.get(key) != value:
+            self.log(pod.document, f"labelled its pods {key}={value}, {why}")
+            pod.labels = ensure_map(pod.template, "metadata", "labels")
+            pod.labels[key] = value
+            self.wiring.pod_index.add_label(pod, key, value)
 
 
 def base_name(pod: Pod) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from functools import cached_property
 
 from render.fields import Map, clone, ensure_map, mapping, maps, string
 from render.kube import names
@@ -31,26 +30,14 @@ class Scrapers:
         for scrape in (scrape for scrapes in editor.wiring.scrapes.values() for scrape in scrapes):
             self._servers[id(scrape.endpoint)].add(scrape.route.service if scrape.route else scrape.pod)
 
-    def follow(self, plan: Plan, scrapes: list[Scrape], route: Route, trust: Trust) -> None:
-        role = self._reader_role(plan)
+    def follow(self, plan: Plan, scrapes: list[Scrape], route: Route, trust: Trust, role: str) -> None:
+        """`role` is the ClusterRole that lets its holder through the proxy."""
+        rbac.narrow_earlier_bindings(self._editor, plan, role)
         for scrape in scrapes:
             self._secure(plan, scrape, role, trust)
         if plan.port.settings.monitor and not scrapes:
             self._create(plan, route, role, trust)
         _follow_annotations(self._editor, plan)
-
-    def _reader_role(self, plan: Plan) -> str:
-        """The name of a ClusterRole that lets its holder through this proxy."""
-        if plan.access is None:
-            return ""
-        # A release with a proxy of its own usually ships the role too.
-        shipped = self._roles.get(rbac.rules_key([plan.access])) if plan.port.adopted else None
-        return shipped or rbac.role(self._editor, plan, "metrics-reader", [plan.access])
-
-    @cached_property
-    def _roles(self) -> dict[str, str]:
-        roles = reversed(self._editor.wiring.by_kind["ClusterRole"])
-        return {rbac.rules_key(rules): role.name for role in roles if len(rules := maps(role.data, "rules")) == 1}
 
     def _secure(self, plan: Plan, scrape: Scrape, role: str, trust: Trust) -> None:
         document, endpoint = scrape.monitor.document, scrape.endpoint
@@ -87,10 +74,10 @@ class Scrapers:
             credentials = {"name": self._sent_by[id(endpoint)], "key": "token"}
             endpoint["authorization"] = {"type": "Bearer", "credentials": credentials}
         account = self._sent_by[id(endpoint)]
-        grant = (account, namespace, rbac.rules_key([plan.access or {}]))
+        grant = (account, namespace, rbac.rule_key(plan.guard.rule or {}) + rbac.namespace_asked_about(plan))
         if role and grant not in self._granted:
             self._granted.add(grant)
-            rbac.bind(self._editor, plan, role, account, "scraper", namespace)
+            rbac.bind_scraper(self._editor, plan, role, account, namespace)
 
     def _account(self, plan: Plan, namespace: str) -> str:
         """An account that may only read metrics, and a Secret of the same name with its token."""

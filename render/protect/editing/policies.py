@@ -1,23 +1,20 @@
-"""NetworkPolicies follow the port, and admit no peer that they did not admit before."""
+"""Ingress rules follow the port, and admit no peer that they did not admit before."""
 
 from __future__ import annotations
 
 from render.fields import Map, clone, mapping, maps, same
 from render.kube.document import Document
-from render.kube.selectors import matches
 from render.protect.editing.editor import Editor
 from render.protect.plan import Plan
 from render.wiring.containers import port_number
-from render.wiring.policies import NAMESPACE_LABEL, entry_covers, ingress_rules, rule_covers
+from render.wiring.policies import entry_covers, ingress_rules, rule_covers
 
 
 def follow(editor: Editor, plan: Plan) -> None:
     pod = plan.port.pod
     for_this_pod: list[Map] = []
-    for policy, rule, peer in plan.policy_rules:
-        if peer is not None:
-            _follow_egress(editor, plan, policy, rule, peer)
-        elif _all_move_alike(editor, plan, policy):
+    for policy, rule in plan.policy_rules:
+        if _all_move_alike(editor, plan, policy):
             _follow_ingress(editor, plan, policy, rule)
         elif not _is_admitted(editor, plan, rule):
             peers = {"from": clone(rule["from"])} if rule.get("from") else {}
@@ -70,24 +67,3 @@ def _follow_ingress(editor: Editor, plan: Plan, policy: Document, rule: Map) -> 
     elif not is_covered:
         rule["ports"].append(_proxy_port(plan))
     rule["ports"] = [entry for entry in rule["ports"] if not any(entry is each for each in stale)]
-
-
-def _follow_egress(editor: Editor, plan: Plan, policy: Document, rule: Map, peer: Map) -> None:
-    pod, rules = plan.port.pod, policy.data["spec"]["egress"]
-    if rule_covers(rule, pod, plan.sidecar.port):
-        return
-    place: Map = {}
-    if peer.get("namespaceSelector") is not None:
-        # Unless the namespace is seen to have the labels that the peer asks for, they are still asked for.
-        asked = {} if editor.wiring.find("Namespace", plan.namespace) else clone(mapping(peer, "namespaceSelector"))
-        labels = {**mapping(asked, "matchLabels"), NAMESPACE_LABEL: plan.namespace}
-        place = {"namespaceSelector": {**asked, "matchLabels": labels}}
-    for other in (each for each in maps(rules) if each.get("ports") == [_proxy_port(plan)]):
-        for to in maps(other, "to"):
-            selector = mapping(to, "podSelector")
-            if to == {"podSelector": selector, **place} and matches(selector, pod.labels):
-                return
-    editor.log(policy, f"may also reach port {plan.sidecar.port} of {pod}")
-    rules.append(
-        {"to": [{"podSelector": {"matchLabels": editor.own_labels(pod)}, **place}], "ports": [_proxy_port(plan)]}
-    )

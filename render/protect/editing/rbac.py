@@ -1,21 +1,17 @@
-"""What the proxy may ask the API server, and the role that lets a scraper through."""
+"""What the proxy may ask the API server, and writing roles and bindings."""
 
 from __future__ import annotations
 
-import msgspec
+from itertools import count
 
-from render.fields import Map, canonical, clone, maps, strings
-from render.image.bundle import PROXY_IMAGE
+from render.fields import Map, canonical, clone, dig, maps, strings
 from render.kube import names, olm
 from render.protect.editing.editor import Editor, base_name
-from render.protect.editing.sidecar import Proxy
 from render.protect.plan import Plan
 from render.wiring import Pod
 from render.wiring.access import REVIEW_RULES, REVIEWS
-from render.yamlio.writer import dump
 
 _RBAC = "rbac.authorization.k8s.io"
-_CONFIG_FOLDER = "/etc/kube-rbac-proxy"
 
 
 def grant_reviews(editor: Editor, plan: Plan) -> None:
@@ -29,8 +25,13 @@ def grant_reviews(editor: Editor, plan: Plan) -> None:
         editor.note(pod, "it runs as the account `default`, so every such pod in its namespace may now create reviews")
     if pod.is_in_bundle:
         _grant_in_bundle(editor, pod, pod.account, REVIEW_RULES)
+        return
+    name = role_name(editor, plan, "auth-proxy", REVIEW_RULES)
+    if role := editor.wiring.find("ClusterRole", name):
+        role.data["rules"] = clone(REVIEW_RULES)
     else:
-        bind(editor, plan, role(editor, plan, "auth-proxy", REVIEW_RULES), pod.account, "auth-proxy")
+        create_role(editor, plan, name, REVIEW_RULES)
+    _bind(editor, plan, name, "auth-proxy", {"name": pod.account, "namespace": plan.namespace})
 
 
 def _grant_in_bundle(editor: Editor, pod: Pod, account: str, rules: list[Map]) -> None:
@@ -40,51 +41,64 @@ def _grant_in_bundle(editor: Editor, pod: Pod, account: str, rules: list[Map]) -
         editor.wiring.access.add(made)
 
 
-def configure_authorization(editor: Editor, plan: Plan, proxy: Proxy) -> None:
-    pod, attributes = plan.port.pod, plan.port.settings.resource_attributes
-    if not attributes:
-        return
-    data = {"config-file.yaml": dump({"authorization": {"resourceAttributes": msgspec.to_builtins(attributes)}})}
-
-    def holds_other(name: str) -> bool:
-        found = editor.wiring.find("ConfigMap", name, pod.namespace)
-        return found is not None and found.data.get("data") != data
-
-    name = names.free(base_name(pod), PROXY_IMAGE, holds_other)
-    if not editor.wiring.find("ConfigMap", name, pod.namespace):
-        editor.create(pod, "v1", "ConfigMap", name, {"data": data})
-    proxy.mount("config", _CONFIG_FOLDER, {"configMap": {"name": name}})
-    proxy.set_flag("--config-file", f"{_CONFIG_FOLDER}/config-file.yaml")
-
-
-def rules_key(rules: list[Map]) -> str:
+def rule_key(rule: Map) -> str:
     """Text that is equal for rules which grant the same."""
-    return canonical([{key: sorted(strings(rule, key)) for key in rule} for rule in rules])
+    return canonical({key: sorted(strings(rule, key)) for key in rule})
 
 
-def role(editor: Editor, plan: Plan, purpose: str, rules: list[Map]) -> str:
-    """The name of a ClusterRole with these rules, which is added if it is not there."""
+def role_name(editor: Editor, plan: Plan, purpose: str, rules: list[Map]) -> str:
+    """The name for a ClusterRole: one that is free, or that of a role which has only rules from among these."""
 
     def holds_other(name: str) -> bool:
         found = editor.wiring.find("ClusterRole", name)
-        return found is not None and rules_key(maps(found.data, "rules")) != rules_key(rules)
+        if found is None:
+            return False
+        held = set(map(rule_key, maps(found.data, "rules")))
+        return not held or not held <= set(map(rule_key, rules))
 
-    name = names.free(_cluster_wide_name(plan), purpose, holds_other)
-    if not editor.wiring.find("ClusterRole", name):
-        editor.create(plan.port.pod, f"{_RBAC}/v1", "ClusterRole", name, {"rules": clone(rules)}, namespace="")
+    return names.free(_cluster_wide_name(plan), purpose, holds_other)
+
+
+def create_role(editor: Editor, plan: Plan, name: str, rules: list[Map]) -> str:
+    editor.create(plan.port.pod, f"{_RBAC}/v1", "ClusterRole", name, {"rules": clone(rules)}, namespace="")
     return name
 
 
-def bind(editor: Editor, plan: Plan, role: str, account: str, purpose: str, namespace: str = "") -> None:
-    if not (namespace or plan.namespace):
-        _grant_in_bundle(editor, plan.port.pod, account, [plan.access or {}])
-        return
-    name = names.free(_cluster_wide_name(plan), purpose, lambda name: editor.wiring.find("ClusterRoleBinding", name))
+def namespace_asked_about(plan: Plan) -> str:
+    return plan.guard.attributes.namespace if plan.guard.attributes else ""
+
+
+def bind_scraper(editor: Editor, plan: Plan, role: str, account: str, namespace: str) -> None:
+    if namespace or plan.namespace:
+        subject = {"name": account, "namespace": namespace or plan.namespace}
+        _bind(editor, plan, role, "scraper", subject, within=namespace_asked_about(plan))
+    else:
+        _grant_in_bundle(editor, plan.port.pod, account, [plan.guard.rule or {}])
+
+
+def _bind(editor: Editor, plan: Plan, role: str, purpose: str, account: Map, within: str = "") -> None:
+    kind = "RoleBinding" if within else "ClusterRoleBinding"
+    name = names.free(_cluster_wide_name(plan), purpose, lambda name: editor.wiring.find(kind, name, within))
     body = {
         "roleRef": {"apiGroup": _RBAC, "kind": "ClusterRole", "name": role},
-        "subjects": [{"kind": "ServiceAccount", "name": account, "namespace": namespace or plan.namespace}],
+        "subjects": [{"kind": "ServiceAccount", **account}],
     }
-    editor.create(plan.port.pod, f"{_RBAC}/v1", "ClusterRoleBinding", name, body, namespace="")
+    editor.create(plan.port.pod, f"{_RBAC}/v1", kind, name, body, namespace=within)
+
+
+def narrow_earlier_bindings(editor: Editor, plan: Plan, role: str) -> None:
+    """A scraper that an earlier run bound in every namespace needs only the one that the proxy asks about."""
+    within = namespace_asked_about(plan)
+    if not within or not plan.port.adopted:
+        return
+    for number in count(1):
+        name = names.fit(_cluster_wide_name(plan), "scraper" if number == 1 else f"scraper-{number}")
+        if not (binding := editor.wiring.find("ClusterRoleBinding", name)):
+            return
+        if binding.kind == "ClusterRoleBinding" and dig(binding.data, "roleRef", "name") == role:
+            editor.log(binding, f"is now a RoleBinding in {within}; delete the old binding from the cluster")
+            metadata = {**binding.metadata, "namespace": within}
+            binding.replace({**binding.data, "kind": "RoleBinding", "metadata": metadata})
 
 
 def _cluster_wide_name(plan: Plan) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from render.protect.plan import CannotProtect, Closing, Plan, Port, Refusal, Request, Sidecar
-from render.protect.planning import closing, fitness, free_ports, locate, policies, scrapers, sidecar
+from render.protect.planning import closing, fitness, free_ports, guard, locate, policies, scrapers, sidecar
 from render.protect.planning.bystanders import Bystanders
 from render.protect.settings import option
 from render.wiring import Pod, Wiring
@@ -38,7 +38,7 @@ def plan(wiring: Wiring, request: Request) -> tuple[list[Plan], list[Refusal]]:
             closings[port] = chosen
 
     # Then the proxies, which must agree where a Service is shared, and differ where a pod or a node is.
-    rules = policies.find_rules(wiring, list(closings))
+    rules = {port: policies.rules_admitting(wiring, port) for port in closings}
     free = free_ports.FreePorts(wiring, closings, rules)
     in_pod: dict[Pod, list[Sidecar]] = defaultdict(list)
     plans: dict[Port, Plan] = {}
@@ -54,7 +54,7 @@ def plan(wiring: Wiring, request: Request) -> tuple[list[Plan], list[Refusal]]:
                 with refusing(port):
                     _require_free_service_name(wiring, port, proxy)
                     relabelings = tuple(scrapers.relabelings(port, proxy))
-                    access = scrapers.access_rule(wiring, port, proxy.port)
+                    access = guard.choose(wiring, port, closings[port], proxy.port)
                     plans[port] = Plan(
                         port, namespaces[port], closings[port], proxy, target, rules[port], relabelings, access
                     )

@@ -80,5 +80,6 @@ def _notes(port: Port) -> tuple[str, ...]:
     if app and "web-config-file" in app.flags and not port.forwards_tls:
         notes.append("--web.config.file may turn on TLS or passwords, which must be off behind the proxy")
     if socket and socket.row.shared and not port.adopted:
-        notes.append(f"port {port.number} serves more than metrics, and its other clients now need a token too")
+        needs = "a token too, and their paths under `allowPaths`"
+        notes.append(f"port {port.number} serves more than metrics, and its other clients now need {needs}")
     return tuple(notes)

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-
 from render.fields import Map, everything, mapping, maps
 from render.kube.document import Document
 from render.kube.placeholders import is_unknown
 from render.kube.selectors import matches, may_share_namespace
 from render.protect.plan import CannotProtect, PolicyRule, Port
 from render.wiring import Pod, Wiring, endpoints
-from render.wiring.containers import port_number
-from render.wiring.policies import NAMESPACE_LABEL, ingress_rules, rule_covers
+from render.wiring.policies import ingress_rules, rule_covers
 
 # Other projects' policies, by the end of their group, and the field that selects their pods where that is a selector.
 _FOREIGN = {
@@ -26,50 +23,12 @@ _FOREIGN = {
 }
 
 
-def find_rules(wiring: Wiring, ports: list[Port]) -> dict[Port, tuple[PolicyRule, ...]]:
-    """For each port, the rules that let traffic reach it."""
-    pods = dict.fromkeys(port.pod for port in ports)
-    candidates: dict[Pod, list[PolicyRule]] = defaultdict(list)
-    for pod in pods:
-        candidates[pod] += [PolicyRule(*each) for each in ingress_rules(wiring.policies_on(pod))]
-    numbers = {number for port in ports for number in port.plain}
-    for policy in wiring.policies:
-        for rule in maps(policy.data, "spec", "egress"):
-            if any(_may_name(entry, numbers) for entry in maps(rule, "ports")):
-                for peer in maps(rule, "to") or [{"namespaceSelector": {}}]:
-                    for pod in _peer_pods(wiring, pods, policy, peer):
-                        candidates[pod].append(PolicyRule(policy, rule, peer))
-    return {port: tuple(each for each in candidates[port.pod] if _covers(each, port)) for port in ports}
-
-
-def _may_name(entry: Map, numbers: set[int]) -> bool:
-    number = port_number(entry.get("port"))
-    return number is None or number in numbers or "endPort" in entry
-
-
-def _covers(found: PolicyRule, port: Port) -> bool:
-    return any(rule_covers(found.rule, port.pod, number) for number in port.plain)
-
-
-def _peer_pods(wiring: Wiring, protected: dict[Pod, None], policy: Document, peer: Map) -> list[Pod]:
-    """The workloads being protected that an egress rule's peer stands for."""
-    selector = mapping(peer, "podSelector")
-    if "ipBlock" in peer:
-        return []
-    if peer.get("namespaceSelector") is None:
-        return [pod for pod in wiring.select_pods(selector, wiring.namespace_of(policy)) if pod in protected]
-
-    def is_in_namespace(pod: Pod) -> bool:
-        wanted = mapping(peer, "namespaceSelector")
-        if found := wiring.find("Namespace", pod.namespace):
-            return matches(wanted, {**found.labels, NAMESPACE_LABEL: pod.namespace})
-        # Only its name is known, and it may have any other label.
-        name = {key: value for key, value in mapping(wanted, "matchLabels").items() if key == NAMESPACE_LABEL}
-        terms = [term for term in maps(wanted, "matchExpressions") if term.get("key") == NAMESPACE_LABEL]
-        return matches({"matchLabels": name, "matchExpressions": terms}, {NAMESPACE_LABEL: pod.namespace})
-
-    pods = wiring.select_pods(selector, "") if selector else protected
-    return [pod for pod in pods if pod in protected and is_in_namespace(pod)]
+def rules_admitting(wiring: Wiring, port: Port) -> tuple[PolicyRule, ...]:
+    return tuple(
+        PolicyRule(policy, rule)
+        for policy, rule in ingress_rules(wiring.policies_on(port.pod))
+        if any(rule_covers(rule, port.pod, number) for number in port.plain)
+    )
 
 
 def why_none_can_close(wiring: Wiring, port: Port) -> str:

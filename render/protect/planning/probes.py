@@ -10,6 +10,7 @@ from render.fields import Map, string, strings
 from render.protect.plan import CannotProtect, Port, ProbeChange
 from render.protect.settings import option
 from render.wiring.binds import Address, scope_of
+from render.wiring.containers import url_path
 from render.wiring.pods import PROBES, Handler
 
 _COMMANDS = [*((probe,) for probe in PROBES), ("lifecycle", "postStart"), ("lifecycle", "preStop")]
@@ -62,12 +63,12 @@ def _follow(port: Port, handler: Handler, upstream: Address) -> ProbeChange:
     if handler.how == "grpc":
         raise refuse("speaks gRPC")
     known = _known_open_paths(port)
-    safe = [*map(_url_path, port.settings.open_paths), *known]
+    safe = [*map(url_path, port.settings.open_paths), *known]
     to_ask = [path for path in safe if "*" not in path]
     if handler.how == "tcpSocket" and not to_ask:
         way_out = "name a path that serves only health, for it to ask: `openPaths: [PATH]` (--open-path=PATH)"
         raise refuse("only opens a connection, which through the proxy would not test the app", way_out)
-    url = to_ask[0] if handler.how == "tcpSocket" else _url_path(string(handler.data, "path"))
+    url = to_ask[0] if handler.how == "tcpSocket" else url_path(string(handler.data, "path"))
     if handler.is_hook:
         raise refuse(f"calls {url}, which must not be open to everyone")
     asked = url
@@ -87,17 +88,11 @@ def _follow(port: Port, handler: Handler, upstream: Address) -> ProbeChange:
 
 def _known_open_paths(port: Port) -> list[str]:
     socket = port.app.socket_on(port.number) if port.app else None
-    return [_url_path(path) for path in socket.row.open_paths] if socket else []
-
-
-def _url_path(url: str) -> str:
-    from urllib.parse import unquote
-
-    return "/" + unquote(url.partition("?")[0]).removeprefix("/")
+    return [url_path(path) for path in socket.row.open_paths] if socket else []
 
 
 def _is_within(url: str, metrics: str) -> bool:
-    url, metrics = (posixpath.normpath("/" + _url_path(each).lstrip("/")) for each in (url, metrics))
+    url, metrics = (posixpath.normpath("/" + url_path(each).lstrip("/")) for each in (url, metrics))
     return url == metrics or url.startswith(metrics + "/") or metrics == "/"
 
 
