@@ -6,27 +6,20 @@ import base64
 import hashlib
 import json
 import re
-import ssl
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from multiprocessing.pool import ThreadPool
 from typing import Any
 from urllib.parse import urlsplit
 
-import requests
-from requests.adapters import HTTPAdapter
-from urllib3.exceptions import HTTPError
-from urllib3.util import Retry
-
 from render.errors import RenderError
-from render.fields import string
+from render.fields import dig, string
+from render.image.logins import Login, Logins
 from render.image.reference import Reference
-from render.limits import MAX_BYTES
-from render.version import __version__
+from render.system import http
 
-TIMEOUT = 30.0
-_LONGEST_WAIT = 60.0
 _AT_ONCE = 8
 _DOCKER_HUB = {"docker.io": "registry-1.docker.io"}
 # Indexes first, so that a multi-platform image locks to all its platforms.
@@ -36,6 +29,12 @@ _MANIFEST_TYPES = (
     "application/vnd.oci.image.manifest.v1+json",
     "application/vnd.docker.distribution.manifest.v2+json",
 )
+_ACCEPT = {"Accept": ", ".join(_MANIFEST_TYPES)}
+_DIGEST_OF_NOTHING = f"sha256:{hashlib.sha256().hexdigest()}"
+
+
+class NotThere(RenderError):
+    """The answer shows that there is no such image to be had, unlike one that says to try again."""
 
 
 def resolve(
@@ -48,18 +47,17 @@ def resolve(
     def answer(image: Reference) -> str | RenderError:
         try:
             return registries[_host_of(image)].digest(image)
+        except http.NoSuchServer as error:
+            return NotThere(error.cause, error.fix)
         except RenderError as error:
             return error
 
     found: dict[Reference, str | RenderError] = {}
-    pool = ThreadPoolExecutor(_AT_ONCE)
-    try:
-        for image, digest in zip(wanted, pool.map(answer, wanted), strict=True):
+    with ThreadPool(_AT_ONCE) as pool:  # Unlike an executor, it does not wait for its threads after Ctrl-C.
+        for image, digest in zip(wanted, pool.imap(answer, wanted), strict=True):
             found[image] = digest
             if progress:
                 progress(len(found), len(wanted))
-    finally:
-        pool.shutdown(cancel_futures=True)
     return found
 
 
@@ -67,78 +65,40 @@ def _host_of(image: Reference) -> str:
     return image.repository.partition("/")[0]
 
 
-def _is_loopback(url: str) -> bool:
-    return re.fullmatch(r"localhost|127(\.[0-9]{1,3}){3}|::1", urlsplit(url).hostname or "") is not None
-
-
-class _SpeaksNoTls(RenderError):
-    pass
-
-
-class _Adapter(HTTPAdapter):
-    """Every request passes here, those for tokens and after redirects too."""
-
-    def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
-        if str(request.url).startswith("http:") and not _is_loopback(str(request.url)):
-            raise RenderError(
-                f"the registry sends us to {urlsplit(str(request.url)).hostname} over plain HTTP", "have it use HTTPS"
-            )
-        return super().send(request, *args, **options)
-
-
-class _Retry(Retry):
-    def get_retry_after(self, response: Any) -> float | None:
-        wait = super().get_retry_after(response)
-        if wait and wait > _LONGEST_WAIT:
-            raise RenderError(
-                f"the registry's rate limit asks for a wait of {wait:.0f} s", "try later, or `docker login`"
-            )
-        return wait
-
-
-_RETRY = _Retry(
-    total=4,
-    other=0,
-    connect=2,
-    backoff_factor=0.3,
-    status_forcelist=(408, 429, 500, 502, 503, 504),
-    allowed_methods=None,
-    raise_on_status=False,
-)
-
-
 class _Registry:
     def __init__(self, host: str) -> None:
         self._host = host
-        self._session = requests.Session()
-        self._session.headers["User-Agent"] = f"manifest-render/{__version__}"
-        for scheme in ("http://", "https://"):
-            self._session.mount(scheme, _Adapter(max_retries=_RETRY, pool_maxsize=_AT_ONCE))
-        # The environment is read once, and .netrc never.
-        settings = self._session.merge_environment_settings(f"https://{host}/", {}, None, None, None)
-        self._session.trust_env = False
-        self._session.proxies = {} if _is_loopback(f"//{host}") else dict(settings["proxies"] or {})
-        authorities = (
-            settings["verify"] if isinstance(settings["verify"], str) else ssl.get_default_verify_paths().cafile
-        )
-        self._session.verify = authorities or True
+        self._client = http.Client(_AT_ONCE)
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._answers: dict[str, Any] = {}
         self._challenge = ""
+        """The registry's own. That of a server to which it redirects is never kept here."""
 
     def digest(self, image: Reference) -> str:
         path = image.repository.partition("/")[2]
         url = f"{self._once('base', self._base)}{path}/manifests/{image.tag}"
+
+        # HEAD does not count against Docker Hub's limit, but not every registry answers it in full.
         response = self._authorized("HEAD", url, path)
         digest = response.headers.get("Docker-Content-Digest", "")
-        if response.status_code == 405 or (response.ok and not re.fullmatch("sha256:[0-9a-f]{64}", digest)):
-            response = self._authorized("GET", url, path)
-            digest = f"sha256:{hashlib.sha256(self._body(response)).hexdigest()}"
-        if not response.ok:
+        kind = response.headers.get("Content-Type", "").partition(";")[0]
+        is_a_digest = re.fullmatch("sha256:[0-9a-f]{64}", digest) and digest != _DIGEST_OF_NOTHING
+        if response.status_code == 200 and is_a_digest and kind in ("", *_MANIFEST_TYPES):
+            return digest
+        if response.status_code not in (200, 400, 404, 405, 501):
+            raise self._refusal(response.status_code)
+        return self._digest_of(self._authorized("GET", url, path))
+
+    def _digest_of(self, response: http.Response) -> str:
+        if response.status_code != 200:
             raise self._refusal(response.status_code)
         if response.headers.get("Content-Type", "").startswith("text/html"):
-            raise RenderError(f"{self._host} answers with a web page", "check the image's name")
-        return digest
+            raise NotThere(f"{self._host} answers with a web page", "check the image's name")
+        content = http.body(response)
+        manifest = _json(content)
+        if dig(manifest, "schemaVersion") != 2 or not ("manifests" in manifest or "config" in manifest):
+            raise RenderError(f"{self._host} answers with what is not an image's manifest", "check the image's name")
+        return f"sha256:{hashlib.sha256(content).hexdigest()}"
 
     def _once(self, key: str, work: Callable[[], Any]) -> Any:
         """Threads share one answer, and one failure."""
@@ -155,98 +115,81 @@ class _Registry:
     def _base(self) -> str:
         base = f"https://{_DOCKER_HUB.get(self._host, self._host)}/v2/"
         try:
-            response = self._request("GET", base)
-        except _SpeaksNoTls:
-            if not _is_loopback(base):
+            response = self._client.request("GET", base, allow_redirects=False)
+        except http.SpeaksNoTls:
+            if not http.is_loopback(base):
                 raise
             base = base.replace("https:", "http:")
-            response = self._request("GET", base)
+            response = self._client.request("GET", base, allow_redirects=False)
         self._challenge = response.headers.get("WWW-Authenticate", "")
         response.close()
         return base
 
-    def _authorized(self, method: str, url: str, path: str) -> requests.Response:
+    def _authorized(self, method: str, url: str, path: str) -> http.Response:
         """A second try gets a new token, since one may have expired, or the first challenge come only now."""
         for attempt in range(2):
-            headers = {"Accept": ", ".join(_MANIFEST_TYPES)}
+            headers = dict(_ACCEPT)
             if self._challenge:
-                headers["Authorization"] = self._once(f"{attempt} {path}", lambda: self._authorization(path))
-            response = self._request(method, url, headers=headers)
+                authorize = partial(self._authorization, self._challenge, path, self._login(path))
+                headers["Authorization"] = self._once(f"{attempt} {path}", authorize)
+            response = self._client.request(method, url, headers=headers)
             if response.status_code != 401:
                 break
-            self._challenge = response.headers.get("WWW-Authenticate", self._challenge)
+            challenge = response.headers.get("WWW-Authenticate", "")
+            if urlsplit(response.url)[:2] != urlsplit(url)[:2]:  # A redirect's server is asked as a guest.
+                as_a_guest = self._authorization(challenge, path, Login())
+                return self._client.request(method, response.url, headers={**_ACCEPT, "Authorization": as_a_guest})
+            self._challenge = challenge or self._challenge
         return response
 
-    def _authorization(self, path: str) -> str:
-        login = self._once("login", self._login)
-        pair = f"{login.get('username', '')}:{login.get('password')}".encode(errors="replace")
-        basic = f"Basic {base64.b64encode(pair).decode()}" if login.get("password") else None
-        if not self._challenge.lower().startswith("bearer"):
+    def _login(self, path: str) -> Login:
+        logins: Logins = self._once("logins", Logins)
+        return logins.for_repository(self._host, path) or self._once("login", partial(logins.for_registry, self._host))
+
+    def _authorization(self, challenge: str, path: str, login: Login) -> str:
+        if login.registry_token:
+            return f"Bearer {login.registry_token}"
+        pair = f"{login.username}:{login.password}".encode(errors="replace")
+        basic = f"Basic {base64.b64encode(pair).decode()}" if login.password else None
+        if not challenge.lower().startswith("bearer"):
             if not basic:
                 raise self._refusal(401)
             return basic
-        asked = {
-            key.lower(): quoted or bare
-            for key, quoted, bare in re.findall(r'(\w+)=(?:"([^"]*)"|([^\s,]*))', self._challenge)
-        }
-        query = {"service": asked.get("service"), "scope": f"repository:{path}:pull"}
-        if refresh := login.get("identitytoken"):
-            form = {**query, "grant_type": "refresh_token", "refresh_token": refresh, "client_id": "manifest-render"}
-            response = self._request("POST", asked.get("realm", ""), data=form, allow_redirects=False)
-        else:
-            response = self._request("GET", asked.get("realm", ""), params=query, headers={"Authorization": basic})
-        if not response.ok:
+
+        fields = re.findall(r'(\w+)=(?:"([^"]*)"|([^\s,]*))', challenge)
+        asked = {key.lower(): quoted or bare for key, quoted, bare in fields}
+        realm, query = asked.get("realm", ""), {"service": asked.get("service"), "scope": f"repository:{path}:pull"}
+        response = None
+        if login.identity_token:
+            form = {
+                "grant_type": "refresh_token",
+                "refresh_token": login.identity_token,
+                "client_id": "manifest-render",
+            }
+            response = self._client.request("POST", realm, data=query | form, allow_redirects=False)
+        if response is None or response.status_code == 404:
+            response = self._client.request("GET", realm, params=query, headers={"Authorization": basic})
+        if response.status_code != 200:
             raise self._refusal(response.status_code)
-        try:
-            granted = json.loads(self._body(response))
-        except ValueError:
-            granted = None
+        granted = _json(http.body(response))
         token = string(granted, "token") or string(granted, "access_token")
         if not re.fullmatch("[!-~]+", token):
             raise RenderError(f"the token service of {self._host} gave no token", "check the registry")
         return f"Bearer {token}"
 
-    def _login(self) -> dict[str, str]:
-        """From Docker's config file, and the credential helpers that it names."""
-        from docker import auth
-
-        try:
-            found = auth.load_config().resolve_authconfig(self._host) or {}
-        except Exception:  # Its text may quote a credential.
-            fix = "check the file, and that its credential helper is on PATH"
-            raise RenderError(f"Docker's config gives no readable login for {self._host}", fix) from None
-        return {key.lower(): value for key, value in found.items() if isinstance(value, str)}
-
-    def _request(self, method: str, url: str, **options: Any) -> requests.Response:
-        try:
-            return self._session.request(method, url, timeout=TIMEOUT, stream=method != "HEAD", **options)
-        except (requests.RequestException, ValueError) as error:  # Their text may quote a URL with a token.
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                raise RenderError(
-                    f"the certificate of {self._host} is not trusted", "name its CA in SSL_CERT_FILE"
-                ) from None
-            if isinstance(error, requests.exceptions.SSLError):
-                raise _SpeaksNoTls(f"{self._host} does not speak HTTPS", "plain HTTP is only for loopback") from None
-            raise RenderError(
-                f"cannot reach {self._host} ({type(error).__name__})", "check the name, the network and HTTPS_PROXY"
-            ) from None
-
-    def _body(self, response: requests.Response) -> bytes:
-        try:
-            with response:
-                return bytes(response.raw.read(MAX_BYTES, decode_content=True))
-        except HTTPError:
-            raise RenderError(f"{self._host} broke off its answer", "try again") from None
-
     def _refusal(self, status: int) -> RenderError:
+        log_in = f"`docker login {self._host}`"
         if status == 404:
-            return RenderError("the registry has no such image", "check its name and tag")
-        if status in (401, 403):
-            return RenderError(
-                f"the registry denies access ({status})", f"check the name, or `docker login {self._host}`"
-            )
+            return NotThere("the registry has no such image", "check its name and tag")
+        if status in (401, 403):  # Most registries say this of a repository that does not exist.
+            return NotThere(f"the registry denies access ({status})", f"check the name, or {log_in}")
         if status == 429:
-            return RenderError(
-                "the registry's rate limit is reached (429)", f"try later, or `docker login {self._host}`"
-            )
+            return RenderError("the registry's rate limit is reached (429)", f"try later, or {log_in}")
         return RenderError(f"the registry answers {status}", "try again later")
+
+
+def _json(content: bytes) -> Any:
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError):
+        return None

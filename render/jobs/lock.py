@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -15,7 +16,7 @@ from render.image.lock import LockFile
 from render.jobs.build import Built, build
 from render.jobs.runner import Runner, naming
 from render.project.file import Project, Target
-from render.system import files, parallel
+from render.system import files, folders, parallel
 
 T = TypeVar("T")
 EVERY_IMAGE = "*"
@@ -31,20 +32,23 @@ class Locked(Struct, frozen=True):
 def lock(runner: Runner, project: Project, targets: list[Target], update: Sequence[str]) -> Locked:
     """`update` names the images whose tags are to be looked up again."""
     path = project.lock_path
-    old = locks.read(path) or LockFile()
+    first = locks.read(path) or LockFile()
     used: dict[str, bool] = {}
     for tags in _from_each(runner, targets, lambda built: built.context.lock.tags, is_gathering=True):
         used |= {name: is_sure or used.get(name, False) for name, is_sure in tags.items()}
 
-    # What other targets or projects may use is kept.
-    projects = {project.path.name, *(name for name in old.projects if (path.parent / name).is_file())}
-    sees_all = len(targets) == len(project.names) and len(projects) == 1
-    digests = {name: digest for name, digest in old.digests.items() if name in used or not sees_all}
-    wanted = sorted({name for name in used if name not in digests} | _to_update(update, used))
+    wanted = sorted({name for name in used if name not in first.digests} | _to_update(update, used))
     found, notes = _resolve(runner, {name: used[name] for name in wanted})
-    new = LockFile(digests | found, frozenset(projects))
-    if new != old or not path.exists():
-        with files.writing(path.parent):
+
+    with files.writing(path.parent), folders.alone_in(path.resolve().parent):
+        old = locks.read(path) or LockFile()  # Another run may have written it in the meantime.
+        # What other targets or projects may use is kept.
+        projects = {project.path.name, *(name for name in old.projects if (path.parent / name).is_file())}
+        sees_all = len(targets) == len(project.names) and len(projects) == 1
+        kept = {name: digest for name, digest in old.digests.items() if name in used or not sees_all}
+        ours = {name: digest for name, digest in first.digests.items() if name in used}
+        new = LockFile(ours | kept | found, frozenset(projects))
+        if new != old or not path.exists():
             files.replace_file(path.resolve(), new.text.encode())
     return Locked(new.digests, _changes(old.digests, new.digests), notes)
 
@@ -83,7 +87,7 @@ def _is_meant_by(text: str, name: str) -> bool:
 
 
 def _resolve(runner: Runner, wanted: dict[str, bool]) -> tuple[dict[str, str], list[str]]:
-    """A guess that cannot be looked up is taken not to be an image."""
+    """A guess that no registry has is taken not to be an image."""
     if not wanted:
         return {}, []
     if runner.run.downloader.offline:
@@ -93,7 +97,8 @@ def _resolve(runner: Runner, wanted: dict[str, bool]) -> tuple[dict[str, str], l
     answers = registry.resolve(filter(None, map(reference.parse, wanted)), runner.progress)
     digests = {image.tagged: answer for image, answer in answers.items() if isinstance(answer, str)}
     failed = {image.tagged: answer for image, answer in answers.items() if not isinstance(answer, str)}
-    if fatal := {name: error for name, error in failed.items() if wanted[name]}:
+    fatal = {name: error for name, error in failed.items() if wanted[name] or not isinstance(error, registry.NotThere)}
+    if fatal:
         causes = [f"cannot lock {name}: {error.cause}" for name, error in fatal.items()]
         raise RenderError("\n".join(causes), f"{next(iter(fatal.values())).fix}. The lock is as it was.")
     return digests, [f"{name} may be an image, and is not locked: {error.cause}" for name, error in failed.items()]
@@ -112,7 +117,7 @@ class Copies(Struct, frozen=True):
 
 
 def copies(runner: Runner, targets: list[Target]) -> Copies:
-    pairs: set[tuple[str, str]] = set()
+    wanted: dict[tuple[str, str], reference.Reference] = {}
     notes: dict[str, None] = {}
     for found in _from_each(runner, targets, lambda built: built.context.mirrors.destinations()):
         for text, mirrored in found.items():
@@ -120,8 +125,17 @@ def copies(runner: Runner, targets: list[Target]) -> Copies:
             if not source or not destination:
                 notes[f"no mirror covers {text}" if not mirrored else f"{text} is only settled at install time"] = None
             elif source.repository != destination.repository:
-                tag = f":{source.tag or 'latest'}" if source.tag or not source.digest else ""
-                pairs.add(
-                    (source.repository + (f"@{source.digest}" if source.digest else tag), destination.repository + tag)
-                )
+                wanted[source.repository + source.version, destination.repository] = source
+
+    claims = Counter((place, source.tag) for (_, place), source in wanted.items())
+    pairs = set()
+    for (_, place), source in wanted.items():
+        tag = source.tag or "latest"
+        if not source.digest:
+            pairs.add((source.tagged, f"{place}:{tag}"))
+            continue
+        # It is pulled by its digest, so any tag will do that takes no other image's place.
+        if tag == "latest" or claims[place, tag] > 1:
+            tag = "digest-" + source.digest.partition(":")[2][:64]
+        pairs.add((f"{source.repository}@{source.digest}", f"{place}:{tag}"))
     return Copies(sorted(pairs), list(notes))

@@ -4,23 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
 from render.errors import RenderError
-from render.limits import MAX_BYTES
-from render.patterns import lazy
 from render.system.files import decode, peek, replace_file
-
-TIMEOUT = 30.0
-"""Seconds of silence that end a download. Ten times that ends a slow one."""
-
-_LOOPBACK_HTTP = lazy(r"http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?/")
 
 
 def is_url(location: str) -> bool:
@@ -81,47 +73,26 @@ class Downloader:
         return current.data
 
     def _get(self, url: str, known: _Download | None = None) -> _Download:
-        from http import HTTPStatus
-        from http.client import HTTPException
-        from urllib.error import HTTPError
-        from urllib.request import HTTPRedirectHandler, Request, build_opener
-
-        class SecureRedirects(HTTPRedirectHandler):
-            def redirect_request(self, *arguments: Any) -> Any:
-                _require_https(arguments[-1], allow_loopback=not url.startswith("https"))
-                return super().redirect_request(*arguments)
-
         if self.offline:
             raise RenderError(f"{shown(url)} is not in the cache", "run once without --offline, or name a local copy")
-        _require_https(url, allow_loopback=True)
         if re.match(r"\w+://[^/]*@", url):
             fix = "download it yourself, and name the local copy"
             raise RenderError(f"the URL of {shown(url)} holds a password", fix)
-        headers = {"If-None-Match": known.etag} if known and known.etag else {}
-        try:
-            with build_opener(SecureRedirects).open(Request(url, headers=headers), timeout=TIMEOUT) as response:
-                return _Download(self._read(response, url), response.headers.get("ETag", ""))
-        except (OSError, ValueError, HTTPException) as error:
-            if known and isinstance(error, HTTPError) and error.code == HTTPStatus.NOT_MODIFIED:
-                return known
-            reason = str(error).replace(url.partition("?")[2] or url, "...")
-            way_out = "use the cached copy with --offline" if known else "name a local copy"
-            fix = f"check the URL and the network, or {way_out}"
-            raise RenderError(f"cannot download {shown(url)}: {reason}", fix) from None
+        from render.system import http
 
-    def _read(self, response: Any, url: str) -> bytes:
-        data, size, deadline = bytearray(), response.length, time.monotonic() + 10 * TIMEOUT
-        while max(size or 0, len(data)) <= MAX_BYTES and (chunk := response.read1(1 << 16)):
-            data += chunk
-            if time.monotonic() > deadline:
-                raise TimeoutError("it is too slow")
-            if self._progress:
-                self._progress(shown(url), len(data), size)
-        if max(size or 0, len(data)) > MAX_BYTES:
-            raise ValueError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
-        if size and len(data) < size:
-            raise ValueError("the connection closed early")
-        return bytes(data)
+        try:
+            if not url.startswith("https://") and not (url.startswith("http://") and http.is_loopback(url)):
+                raise RenderError("it is not an HTTPS URL", "use HTTPS")
+            response = http.Client().request("GET", url, headers={"If-None-Match": (known and known.etag) or None})
+            if known and response.status_code == 304:
+                return known
+            if response.status_code != 200:
+                raise RenderError(f"the server answers {response.status_code}", "check the URL")
+            data = http.body(response, partial(self._progress, shown(url)) if self._progress else None)
+        except RenderError as error:
+            way_out = "use the cached copy with --offline" if known else "name a local copy"
+            raise RenderError(f"cannot download {shown(url)}: {error.cause}", f"{error.fix}; or {way_out}") from None
+        return _Download(data, response.headers.get("ETag", ""))
 
 
 def _sha256(data: bytes) -> str:
@@ -140,8 +111,3 @@ def _remember(name: str, data: bytes) -> None:
     with suppress(OSError):  # A cache that cannot be written only costs time.
         _cache().mkdir(parents=True, exist_ok=True)
         replace_file(_cache() / name, data, mode=0o600)
-
-
-def _require_https(url: str, allow_loopback: bool) -> None:
-    if not url.startswith("https://") and not (allow_loopback and _LOOPBACK_HTTP.match(url)):
-        raise RenderError(f"{shown(url)} is not an HTTPS URL", "use HTTPS, or name a local copy")

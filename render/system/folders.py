@@ -104,6 +104,16 @@ def transaction(root: Path) -> Iterator[list[Staged | None]]:
         os.close(lock)
 
 
+@contextmanager
+def alone_in(folder: Path) -> Iterator[None]:
+    """Hold a folder against other writers."""
+    lock = _lock(folder)
+    try:
+        yield
+    finally:
+        os.close(lock)
+
+
 def _lock(root: Path) -> int:
     while True:
         root.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 import base64
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -12,9 +13,10 @@ import pytest
 
 import render
 from benchmarks.registry import push, serving
-from render.image import registry as registries
+from render.system import http
 from render.yamlio.writer import dump
-from tests.objects import containers, stream, workload, write
+from tests.cluster import wait_for
+from tests.objects import config_map, containers, stream, workload, write
 
 PASSWORD = "hunter2"
 BASIC = base64.b64encode(f"ada:{PASSWORD}".encode()).decode()
@@ -124,6 +126,9 @@ class Gate(BaseHTTPRequestHandler):
 
     def do_GET(self):
         gate, sent = self.server, self.headers.get("Authorization")
+        gate.seen.append((self.headers["Host"], self.path, sent))
+        if gate.instead and "/manifests/" in self.path and gate.instead(self):
+            return
         if self.path.startswith("/token"):
             is_right = sent == f"Basic {BASIC}" and "scope=repository%3Aapp%3Apull" in self.path
             self.answer(200 if is_right else 401, {}, b'{"token": "let-in"}')
@@ -148,7 +153,8 @@ class Gate(BaseHTTPRequestHandler):
         for key, value in {**headers, "Content-Length": len(body)}.items():
             self.send_header(key, value)
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(body if self.command == "GET" else b"")
+        return True
 
     def log_message(self, *arguments):
         pass
@@ -159,11 +165,11 @@ def gate(registry, tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Gate) as server:
         server.host, server.behind = f"127.0.0.1:{server.server_port}", registry
         server.wants, server.challenge, server.statuses, server.wait = None, "", [], 0
-        server.passes = ["Docker-Content-Digest"]
+        server.passes, server.seen, server.instead = ["Docker-Content-Digest"], [], None
         server.expected = [f"{server.host}/app:v1@{push(f'{registry}/app:v1')}"]
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
-        monkeypatch.setattr(registries._RETRY, "backoff_factor", 0)
+        monkeypatch.setattr(http.RETRY, "backoff_factor", 0)
         project(f"{server.host}/app:v1")
         yield server
         server.shutdown()
@@ -204,5 +210,95 @@ def test_with_no_digest_header_the_manifest_is_hashed(cli, gate):
 
 def test_plain_http_is_refused_before_anything_is_sent_unless_it_is_to_loopback(cli, gate, monkeypatch):
     gate.wants, gate.challenge = "Bearer let-in", f'Bearer realm="http://localhost:{gate.server_port}/token"'
-    monkeypatch.setattr(registries, "_is_loopback", lambda url: "localhost" not in url)
-    assert "localhost over plain HTTP" in cli("lock").err
+    monkeypatch.setattr(http, "is_loopback", lambda url: "localhost" not in url)
+    assert "localhost would be asked over plain HTTP" in cli("lock").err
+
+
+def demand_a_token(gate):
+    gate.wants, gate.challenge = "Bearer let-in", f'Bearer realm="http://{gate.host}/token",service="gate"'
+
+
+@pytest.mark.parametrize(
+    ("file", "config"),
+    [
+        ("config.json", {"auths": {"HOST": {"username": "ada", "password": PASSWORD}}}),
+        ("config.json", {"auths": {"https://HOST/v1/": {"auth": BASIC, "identitytoken": ""}, "other": {"auth": ""}}}),
+        ("config.json", {"Auths": {"HOST/app": {"Auth": BASIC}}, "credsStore": ""}),
+        ("config.json", {"auths": {"HOST": {"registrytoken": "let-in"}}}),
+        ("containers/auth.json", {"auths": {"HOST": {"auth": BASIC}}}),
+    ],
+)
+def test_each_config_that_crane_reads_works(cli, gate, tmp_path, monkeypatch, file, config):
+    demand_a_token(gate)
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+    write(tmp_path, {file: json.dumps(config).replace("HOST", gate.host)})
+    subprocess.run(["crane", "digest", f"{gate.host}/app:v1"], check=True, capture_output=True)
+    assert (cli("lock").status, locked()) == (0, gate.expected)
+
+
+def test_a_login_never_follows_a_redirect(cli, gate, tmp_path):
+    demand_a_token(gate)
+    write(tmp_path, {"config.json": json.dumps({"auths": {gate.host: {"auth": BASIC}}})})
+    other = f"localhost:{gate.server_port}"
+
+    def redirect(request):
+        if request.headers["Host"] == other:
+            return request.answer(401, {"WWW-Authenticate": f'Bearer realm="http://{other}/token"'})
+        return request.answer(307, {"Location": f"http://{other}{request.path}"})
+
+    gate.instead = redirect
+    assert cli("lock").status == 2
+    assert {(path[:6], sent) for host, path, sent in gate.seen if host == other} == {("/v2/ap", None), ("/token", None)}
+
+
+def test_a_token_that_has_expired_is_fetched_again(cli, gate, tmp_path):
+    demand_a_token(gate)
+    write(tmp_path, {"config.json": json.dumps({"auths": {gate.host: {"auth": BASIC}}})})
+    gate.statuses = [401]
+    assert (cli("lock").status, locked()) == (0, gate.expected)
+    assert sum(path.startswith("/token") for _, path, _ in gate.seen) == 2
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [(200, {}), (302, {}), (200, {"Content-Type": "text/plain"}, b"Hello"), (200, {}, b'{"schemaVersion": 2, "co')],
+)
+def test_only_a_manifest_is_locked(cli, gate, answer):
+    gate.instead = lambda request: request.answer(*answer)
+    assert (cli("lock").status, Path("render.lock").exists()) == (2, False)
+
+
+def test_a_failing_registry_does_not_show_that_a_guess_is_no_image(cli, gate):
+    write(Path(), {"apps.yaml": config_map(peer=f"{gate.host}/app:v1")})
+    gate.instead = lambda request: request.answer(500, {})
+    assert cli("lock").status == 2
+
+
+def test_two_runs_at_once_lose_no_entry(gate, registry):
+    push(f"{registry}/other:v1")
+    sources = {f"{name}.yaml": workload(image=f"{gate.host}/{name}:v1") for name in ("app", "other")}
+    write(Path(), {**sources, "render.yaml": "targets: {a: {sources: [app.yaml]}, b: {sources: [other.yaml]}}"})
+    both_have_read_the_lock = threading.Barrier(2, timeout=30)
+    gate.instead = lambda request: both_have_read_the_lock.wait() < 0
+    runs = [subprocess.Popen(["render", "lock", name]) for name in "ab"]
+    assert ([run.wait() for run in runs], len(locked())) == ([0, 0], 2)
+
+
+def test_ctrl_c_does_not_wait_for_the_registry(gate):
+    released = threading.Event()
+    gate.instead = lambda request: released.wait(60)
+    with subprocess.Popen(["render", "lock"], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
+        wait_for(lambda: any("/manifests/" in path for _, path, _ in gate.seen), "the request")
+        run.send_signal(signal.SIGINT)
+        try:
+            assert run.wait(http.TIMEOUT / 2) == 130
+        finally:
+            released.set()
+
+
+def test_the_mirror_list_takes_no_tag_twice_and_leaves_latest_alone(cli):
+    one, two = ("sha256:" + letter * 64 for letter in "ab")
+    images = [f"a@{one}", f"a@{two}", f"b:latest@{one}", f"c:1@{one}", f"c:1@{two}", f"d:1@{one}"]
+    project(*(f"example.com/{each}" for each in images), mirrors={"example.com": "example.org"})
+    places = [line.partition("=example.org/")[2][:11] for line in cli("images", "--format=mirror").out.splitlines()]
+    assert places == ["a:digest-aa", "a:digest-bb", "b:digest-aa", "c:digest-aa", "c:digest-bb", "d:1"]

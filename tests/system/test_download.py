@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import render
-from render.system import download
+from render.system import http
 from render.system.download import Downloader
 from tests.objects import TESTDATA, config_map, containers, stream, write
 
@@ -106,7 +106,7 @@ def test_a_bundle_s_uri_and_checksum(server, tmp_path):
     ],
 )
 def test_a_failed_download_caches_nothing_and_shows_no_token(server, tmp_path, monkeypatch, path, message):
-    monkeypatch.setattr(download, "TIMEOUT", 0.2 if path == "slow" else 5)
+    monkeypatch.setattr(http, "TIMEOUT", 0.2 if path == "slow" else 5)
     with pytest.raises(render.RenderError, match=message) as raised:
         Downloader().text(f"{server.url}/{path}?token=hunter2")
     assert "hunter2" not in str(raised.value)
