@@ -21,7 +21,8 @@ FieldPath = tuple[str | int, ...]
 Field = tuple[Any, Any]
 """A map or list, and a key in it."""
 
-_PACKER = msgspec.msgpack.Encoder(enc_hook=repr)
+# A number's spelling and a placeholder's quotes are attributes, and count too.
+_PACKER = msgspec.msgpack.Encoder(enc_hook=lambda value: (repr(value), getattr(value, "__dict__", None)))
 _KEY_WITH_VALUE = lazy(r"([\w./-]+[:=]).+", re.DOTALL)
 
 
@@ -130,7 +131,7 @@ def clone(node: Any) -> Any:
 
 
 def same(left: Any, right: Any) -> bool:
-    """Equality as Kubernetes sees it: unlike in Python, `true` is not `1`."""
+    """Equality as Kubernetes sees it: `true` is not `1`, and a bare `${VAR}` is not a quoted one."""
     if isinstance(left, dict):
         return (
             isinstance(right, dict)
@@ -140,7 +141,10 @@ def same(left: Any, right: Any) -> bool:
     if isinstance(left, list):
         return isinstance(right, list) and len(left) == len(right) and all(map(same, left, right))
     if left == right:
-        return isinstance(left, bool) == isinstance(right, bool)
+        if type(left) is type(right) is str:
+            return True
+        is_quoted_alike = bool(getattr(left, "quote", '"')) == bool(getattr(right, "quote", '"'))
+        return is_quoted_alike and isinstance(left, bool) == isinstance(right, bool)
     return bool(left != left and right != right)  # .nan
 
 

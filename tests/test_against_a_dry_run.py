@@ -134,7 +134,10 @@ def test_diff_marks_the_changes_that_the_server_refuses_and_no_others(installed,
             continue
         if errors_in(new) or refusal_to_create(server, new) != "":
             continue  # Only a valid object shows what the update alone forbids.
-        refusal, is_marked = refusal_to_update(server, old, new), any(each.immutable for each in render.diff(old, new))
+        refusal, is_marked = (
+            refusal_to_update(server, old, new),
+            any(each.immutable or each.instead for each in render.diff(old, new)),
+        )
         tally["refused" if refusal else "allowed"] += 1
         if refusal and not is_marked:
             missed.append(f"{what} -> {refusal}")

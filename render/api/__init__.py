@@ -225,12 +225,12 @@ def lock(
 
 
 @public
-def values(target: str | None = None, *, project: PathLike | None = None) -> list[Value]:
+def values(target: str | None = None, *, project: PathLike | None = None, offline: bool = False) -> list[Value]:
     """A target's values, each with the file and line that set it."""
     from render.jobs.values import values
     from render.project.file import Overrides, Project, only
 
-    return values(only(Project(project).select(names(target), Overrides())))
+    return values(_runner(offline), only(Project(project).select(names(target), Overrides())))
 
 
 @public

@@ -13,6 +13,7 @@ from render.checks.waivers import UNUSED, Denial, Waiver, Waivers
 from render.errors import RenderError, suggest
 from render.findings import Finding
 from render.kube.document import Document
+from render.secrets.hiding import Secrets, mistyped_keys
 from render.system import plugins
 from render.wiring import Pod, Wiring
 
@@ -36,8 +37,10 @@ BUILT_IN = (
     Check("probe-unreachable", ports.probe_unreachable),
     Check("monitor-miswired", monitors.monitor_miswired),
     Check("policy-blocks-port", proxies.policy_blocks_port),
+    Check("image-invalid", images.image_invalid),
     Check("image-unpinned", images.image_unpinned, is_on_request=True),
     Check("image-unmirrored", images.image_unmirrored, is_on_request=True),
+    Check("chart-random", objects.chart_random),
     Check("duplicate-object", objects.duplicate_object),
     Check("duplicate-key", objects.duplicate_key),
     Check("name-invalid", naming.name_invalid),
@@ -62,8 +65,9 @@ def run(
     waived = Waivers(waivers, wiring.documents, [check.id for check in checks])
     idle = {check.id for check in checks if check.is_on_request or check.id in skip} - denied
     checks = [check for check in checks if check.id not in idle]
+    secrets = Secrets(wiring.documents)
     findings = [
-        _finding(check.id, problem)
+        _finding(check.id, problem, secrets)
         for check in checks
         for problem in check.find(wiring)
         if not waived.covers(check.id, problem.on, problem.port)
@@ -86,14 +90,12 @@ def exemptions(waivers: Iterable[Waiver], documents: list[Document]) -> Callable
     return partial(Waivers(waivers, documents, [check.id for check in catalogue()]).covers, METRICS_OPEN)
 
 
-def _finding(check: str, problem: Problem) -> Finding:
-    from render.kube import secrets
-
-    on, message, fix = problem.on, problem.message, problem.fix
+def _finding(check: str, problem: Problem, secrets: Secrets) -> Finding:
+    on, message, fix = problem.on, secrets.known.hidden(problem.message), secrets.known.hidden(problem.fix)
     document = on.document if isinstance(on, Pod) else on
     if isinstance(on, Pod) and (on.is_static or on.is_in_bundle):
         message = f"{on if on.is_static else on.name}: {message}"
-    if not secrets.mistyped_keys(document).isdisjoint(problem.path):
+    if not mistyped_keys(document).isdisjoint(problem.path):
         message, fix = (
             "a key is mistyped; it is not shown, since it may hold a value",
             "check its colon, commas and quotes",

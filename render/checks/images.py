@@ -1,14 +1,33 @@
-"""Checks that every image is pinned by digest, and comes from a mirror. They run only where `deny` names them."""
+"""Checks on images: that each can be pulled, is pinned by digest, and comes from a mirror."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 
-from render.checks.base import Problem
-from render.fields import path_to
+from render.checks.base import Problem, error_if
+from render.fields import numbered, path_to, string
 from render.image import reference, visitor
+from render.kube.kinds import CONTAINER_LISTS, is_built_in
 from render.kube.placeholders import assume_defaults
 from render.wiring import Wiring
+
+
+def image_invalid(wiring: Wiring) -> Iterator[Problem]:
+    """A container's image is no image reference. The API server accepts it, and the pod never starts.
+
+    It is only a warning where it looks like a marker for another tool to fill in, such as `IMAGE` or `ko://app`.
+    """
+    for pod in wiring.pods:
+        for field in CONTAINER_LISTS:
+            for index, container in numbered(pod.spec, field):
+                image = assume_defaults(str(string(container, "image")))
+                if image.strip() and "$" not in image and not reference.parse(image):
+                    is_marker = re.search(r"://|[{<%]|(?:^|/)[A-Z_]{3,}(?:$|[:/])", image)
+                    is_certain = is_built_in(pod.document.group) and not is_marker
+                    fix = "write [REGISTRY/]PATH[:TAG][@DIGEST], with the path in lower case"
+                    path = ("spec", field, index, "image")
+                    yield Problem(pod, f"{image!r} is not an image reference", fix, path, error_if(is_certain))
 
 
 def image_unpinned(wiring: Wiring) -> Iterator[Problem]:

@@ -29,6 +29,24 @@ def duplicate_object(wiring: Wiring) -> Iterator[Problem]:
             yield Problem(document, f"is already defined at {first.position()}", "remove or rename one of them")
 
 
+def chart_random(wiring: Wiring) -> Iterator[Problem]:
+    """A chart makes some values anew on each run, so that every build replaces them. Always a warning.
+
+    Under `helm install`, `lookup` often keeps such a password. A build asks no cluster, so here it finds nothing.
+    """
+    keys: dict[str, set[str]] = {}
+    for document in wiring.documents:
+        if document.random:
+            keys.setdefault(document.source.file, set()).update(key for key, _ in document.random)
+    for file, found in keys.items():
+        chart = Document(
+            {"kind": "Chart", "metadata": {"name": file.split(" (")[0].rpartition("/")[2]}}, Source("", file, 0)
+        )
+        message = f"each run makes these anew, for each target: {', '.join(sorted(found))}"
+        fix = "give them as values, or name an existing Secret; or else every apply replaces them"
+        yield Problem(chart, message, fix, severity="warning")
+
+
 def duplicate_key(wiring: Wiring) -> Iterator[Problem]:
     """A key that stands twice in one map. The last one wins, as in kubectl.
 

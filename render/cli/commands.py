@@ -273,7 +273,7 @@ def values(arguments: Namespace, terminal: Terminal) -> int:
     from render.reports import values as reports
 
     target = only(Project(arguments.file).select([arguments.target] if arguments.target else [], _overrides(arguments)))
-    terminal.write(reports.FORMATS[arguments.format](values(target)))
+    terminal.write(reports.FORMATS[arguments.format](values(_runner(arguments, terminal), target)))
     return 0
 
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from difflib import SequenceMatcher
-from itertools import zip_longest
 from typing import Any
 
 from render.fields import canonical, dig, same
+from render.sequences import paired
 from render.yamlio.scalars import as_text
 
 _KEYS = {"volumeMounts": "mountPath", "volumeDevices": "devicePath"}
@@ -60,14 +59,15 @@ def _by_position(old: list[Any], new: list[Any]) -> tuple[dict[str, Any], dict[s
     old_texts, new_texts = ([canonical(item) for item in items] for items in (old, new))
     left: dict[str, Any] = {}
     right: dict[str, Any] = {}
-    used: Counter[int] = Counter()
-    for tag, start, end, new_start, new_end in SequenceMatcher(None, old_texts, new_texts).get_opcodes():
-        for before, after in zip_longest(range(start, end), range(new_start, new_end)) if tag != "equal" else ():
-            index = before if after is None else after
-            key = f"[{index}]" + "\0" * used[index]  # A removed and an added item may have had one index.
-            used[index] += 1
-            if before is not None:
-                left[key] = old[before]
-            if after is not None:
-                right[key] = new[after]
+    used: Counter[int | None] = Counter()
+    for before, after in paired(old_texts, new_texts):
+        if before is not None and after is not None and old_texts[before] == new_texts[after]:
+            continue
+        index = before if after is None else after
+        key = f"[{index}]" + "\0" * used[index]  # A removed and an added item may have had one index.
+        used[index] += 1
+        if before is not None:
+            left[key] = old[before]
+        if after is not None:
+            right[key] = new[after]
     return left, right

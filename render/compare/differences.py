@@ -12,13 +12,18 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from render.compare import recreating
 from render.compare.masks import Mask, masked
 from render.fields import Map, canonical, same
-from render.kube import ignition, secrets
+from render.kube import ignition
 from render.kube.document import Document, Identity
+from render.kube.random_fields import steady
 from render.kube.schema import Schemas
 from render.kube.workloads import templates
 from render.patterns import lazy
+from render.secrets.forms import MASKED
+from render.secrets.hiding import Secrets
+from render.sequences import signed
 from render.yamlio.scalars import plain
 from render.yamlio.writer import dump
 
@@ -42,7 +47,9 @@ class Difference(Struct):
     lines: tuple[str, ...] = ()
     """For text or a large value, the lines that changed, each led by `-`, `+` or a space."""
     immutable: bool = False
-    """The API server will refuse this as an update, so the object must be recreated."""
+    """The API server will refuse this as an update. The object must be recreated, unless `instead` says otherwise."""
+    instead: str = ""
+    """For a change that the server will refuse, to an object that holds data: what to do, short of deleting it."""
 
     @classmethod
     def of(cls, identity: Identity, change: Change, *details: Any) -> Difference:
@@ -76,7 +83,7 @@ class _Secret(str):
     @classmethod
     def of(cls, value: Any, safe: str) -> _Secret:
         secret = cls(json.dumps(value))
-        secret.safe = safe.replace(secrets.MASKED, HIDDEN)
+        secret.safe = safe.replace(MASKED, HIDDEN)
         return secret
 
 
@@ -95,8 +102,11 @@ class _WholeTexts:
         return obj
 
 
-def compare(before: list[Document], after: list[Document], masks: list[Mask] | None = None) -> list[Difference]:
-    """Those that the server will refuse come first."""
+def compare(
+    before: list[Document], after: list[Document], masks: list[Mask] | None = None, secrets: Secrets | None = None
+) -> list[Difference]:
+    """Those that the server will refuse come first. By default, the `secrets` are those that the objects show."""
+    secrets = secrets or Secrets([*before, *after])
     olds, news = _by_identity(before), _by_identity(after)
     schemas = Schemas(each for each in after if each.kind == "CustomResourceDefinition")
     differences: list[Difference] = []
@@ -105,13 +115,13 @@ def compare(before: list[Document], after: list[Document], masks: list[Mask] | N
             if old is None or new is None:
                 differences.append(Difference.of(identity, "added" if old is None else "removed"))
             else:
-                differences += _explain(identity, old, new, schemas)
-    return sorted(differences, key=lambda each: not each.immutable)
+                differences += _explain(identity, old, new, schemas, secrets)
+    return sorted(differences, key=lambda each: not (each.immutable or each.instead))
 
 
 def _by_identity(documents: list[Document]) -> dict[Identity, list[Document]]:
     found = defaultdict(list)
-    for document in documents:
+    for document in map(steady, documents):
         found[document.identity].append(document)
     return found
 
@@ -131,7 +141,12 @@ def _without_equals(
     waiting: dict[str, list[Document]] = defaultdict(list)
     for new in news:
         waiting[canonical(new.data)].append(new)
-    unmatched = [old for old in olds if not ((twins := waiting[canonical(old.data)]) and twins.pop())]
+    unmatched = []
+    for old in olds:
+        if twins := waiting[canonical(old.data)]:
+            twins.pop()
+        else:
+            unmatched.append(old)
     return unmatched, [new for twins in waiting.values() for new in twins]
 
 
@@ -139,7 +154,9 @@ def _same_text(old: Document, new: Document) -> bool:
     return old.source.text == new.source.text and old.is_as_written and new.is_as_written
 
 
-def _explain(identity: Identity, old: Document, new: Document, schemas: Schemas) -> Iterator[Difference]:
+def _explain(
+    identity: Identity, old: Document, new: Document, schemas: Schemas, secrets: Secrets
+) -> Iterator[Difference]:
     from deepdiff import DeepDiff
 
     from render.compare.align import ORDER, align, step_of
@@ -148,7 +165,8 @@ def _explain(identity: Identity, old: Document, new: Document, schemas: Schemas)
 
     new = new.derive(respelt(new.data, old.data, shape_of(new)))
     fixed = [tuple(map(step_of, path)) for path in refused(old, new, schemas)]
-    aligned = align(_comparable(old), _comparable(new))
+    instead, migration = recreating.instead(old) if fixed else "", recreating.stored_version_dropped(old, new)
+    aligned = align(_comparable(old, secrets), _comparable(new, secrets))
     report = DeepDiff(
         *aligned,
         view="tree",
@@ -165,10 +183,24 @@ def _explain(identity: Identity, old: Document, new: Document, schemas: Schemas)
         path = path.replace(ORDER, f" {ORDER}").replace("\0", "").removeprefix(".")
         before = None if change == "added" else _shown(level.t1)
         after = None if change == "removed" else _shown(level.t2)
-        if change == "changed" and before == after and isinstance(level.t1, _Secret):
-            before = after = HIDDEN  # Only the secret inside it changed.
+        if change == "changed" and (_differs_only_in_secrets(before, after) or _differs_only_in_secrets(after, before)):
+            before = after = HIDDEN
         is_fixed = any(all(ours == theirs for ours, theirs in zip(steps, each, strict=False)) for each in fixed)
-        yield Difference.of(identity, change, path, before, after, tuple(_lines(before, after)), is_fixed)
+        advice = instead if is_fixed else ""
+        if migration and steps[:2] == [".spec", ".versions"] and change == "removed":
+            advice = migration
+        yield Difference.of(identity, change, path, before, after, tuple(_lines(before, after)), is_fixed, advice)
+
+
+def _differs_only_in_secrets(safe: Any, other: Any) -> bool:
+    """What stands where the other side has a secret is most likely the secret's old value."""
+    if not isinstance(safe, str) or isinstance(other, dict | list):
+        return False
+    first, *rest = safe.replace(MASKED, HIDDEN).split(HIDDEN)
+    if not rest:
+        return False
+    one_secret = re.fullmatch(f"{re.escape(first)}.*{re.escape(rest[0])}", str(other)) if len(rest) == 1 else None
+    return safe == other or safe in (MASKED, HIDDEN) or one_secret is not None
 
 
 def _in_natural_order(level: Any) -> list[str]:
@@ -176,7 +208,7 @@ def _in_natural_order(level: Any) -> list[str]:
     return [re.sub(r"\d+", lambda number: number[0].zfill(9), step) for step in level.path(output_format="list")]
 
 
-def _comparable(document: Document) -> Map:
+def _comparable(document: Document, secrets: Secrets) -> Map:
     return secrets.hidden(document.derive(plain(document.data)), _Secret.of).data
 
 
@@ -195,17 +227,27 @@ def _inline(value: Any) -> str:
 
 
 def _lines(before: Any, after: Any) -> Iterator[str]:
-    from render.compare.lines import changed_lines
 
     old, new = _as_lines(before), _as_lines(after)
     if (old or new) and isinstance(before, str | None) and isinstance(after, str | None):
         old, new = old or ([] if before is None else [before]), new or ([] if after is None else [after])
-        yield from (lines := list(changed_lines(old, new)))
+        yield from (lines := list(_changed_lines(old, new)))
         if not lines:
             yield "  (the same content, spaced or encoded differently)"
     elif any(isinstance(each, dict | list) and len(_inline(each)) > _LONGEST_INLINE for each in (before, after)):
         for sign, value in (("-", before), ("+", after)):
             yield from (f"{sign} {line}" for line in dump(value).splitlines() if value is not None)
+
+
+def _changed_lines(old: list[str], new: list[str]) -> Iterator[str]:
+    """With one equal line on either side of a change, and `...` for a gap."""
+    lines = [f"{sign} {line}" for sign, line in signed(old, new)]
+    changed = [index for index, line in enumerate(lines) if line[0] != " "]
+    shown = sorted({near for index in changed for near in (index - 1, index, index + 1) if 0 <= near < len(lines)})
+    for place, index in enumerate(shown):
+        if place and index > shown[place - 1] + 1:
+            yield "  ..."
+        yield lines[index]
 
 
 def _as_lines(value: Any) -> list[str]:

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from render.compare import extra as extras
 from render.compare.differences import compare
 from render.compare.masks import Mask, masked
 from render.errors import Position, RenderError
-from render.kube import secrets, stream
+from render.kube import stream
 from render.kube.document import Document
+from render.kube.random_fields import steady
 from render.manifests.marks import EXTRA, golden_header, has_golden_header
 from render.manifests.output import file_names
 from render.manifests.owner import Owner
 from render.patterns import lazy
+from render.secrets.hiding import Secrets
 from render.system import files, folders
 from render.system.folders import Staged
 
@@ -39,7 +41,11 @@ class Golden:
         masks: list[Mask],
         owner: Owner | None = None,
         extra: dict[str, str] | None = None,
+        values: Any = None,
     ) -> None:
+        """`values` are those from which the objects were made."""
+        self._secrets = Secrets(documents, values)
+        documents = [steady(document) for document in documents]
         self.folder = folder
         self._masks = masks
         self._owner = owner or Owner("pytest", folder.name)
@@ -57,7 +63,18 @@ class Golden:
             self._read(name)
 
     def _as_recorded(self, documents: list[Document]) -> list[Document]:
-        return [_without_secrets(masked(document, self._masks)) for document in documents]
+        return [self._without_secrets(masked(document, self._masks)) for document in documents]
+
+    def _without_secrets(self, document: Document) -> Document:
+        safe = self._secrets.hidden(document)
+        if safe is document and self._secrets.are_in_comments(document):
+            return document.derive(document.data)
+        return safe
+
+    def _shows_a_secret(self, stored: Document) -> bool:
+        """Whether a file was recorded before one of its secrets was known for one."""
+        safe = self._secrets.hidden(stored)
+        return (safe is not stored and safe.data != stored.data) or self._secrets.are_in_comments(stored)
 
     def _text(self, name: str, documents: list[Document]) -> bytes:
         header = golden_header(name)
@@ -83,7 +100,7 @@ class Golden:
             self._broken[name] = f"{error.at or path}: {error.cause}"
             return
         self._stored[name] = self._as_recorded(found)
-        if is_ours and any(_shows_a_secret(document) for document in found):
+        if is_ours and any(map(self._shows_a_secret, found)):
             self._leaking.append(name)
 
     def owners(self) -> set[Owner]:
@@ -151,16 +168,3 @@ def _read_folder(folder: Path) -> dict[str, bytes]:
     if (folder / EXTRA).is_dir() and not (folder / EXTRA).is_symlink():
         paths += files.walk(folder / EXTRA, ("",), follow_links=False)
     return {str(path.relative_to(folder)): files.peek(path) or b"" for path in paths}
-
-
-def _without_secrets(document: Document) -> Document:
-    safe = secrets.hidden(document)
-    if safe is document and secrets.is_quoted_in_comments(document):
-        return document.derive(document.data)
-    return safe
-
-
-def _shows_a_secret(stored: Document) -> bool:
-    """Whether a file was recorded before one of its secrets was known for one."""
-    safe = secrets.hidden(stored)
-    return (safe is not stored and safe.data != stored.data) or secrets.is_quoted_in_comments(stored)

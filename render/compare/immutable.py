@@ -87,11 +87,6 @@ def _gets_more_time(old: Map, new: Map) -> bool:
     return isinstance(was, int) and (not isinstance(now, int) or now > was)
 
 
-def _drops_the_stored_version(old: Map, new: Map) -> bool:
-    kept = [each.get("name") for each in maps(new, "spec", "versions")]
-    return any(each.get("storage") and each.get("name") not in kept for each in maps(old, "spec", "versions"))
-
-
 _PLACEMENT = "nodeSelector tolerations affinity schedulingGates"
 _FIXED = (
     Fixed("Deployment DaemonSet ReplicaSet", "spec.selector"),
@@ -151,7 +146,6 @@ _FIXED = (
     Fixed("ResourceQuota", "spec.scopes"),
     Fixed("EndpointSlice", "addressType"),
     Fixed("CustomResourceDefinition", "spec.scope spec.group spec.names.kind spec.names.plural"),
-    Fixed("CustomResourceDefinition", "spec.versions", when=_drops_the_stored_version),
 )
 
 

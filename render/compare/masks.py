@@ -11,9 +11,9 @@ from msgspec import Struct
 from render.errors import RenderError
 from render.fields import Field, Map, clone, dig, mapping
 from render.kube.document import Document
-from render.kube.secrets import MASKED
 from render.kube.workloads import templates
 from render.patterns import lazy
+from render.secrets.forms import MASKED
 
 _AIM = lazy(r"([A-Z]\w*)(?:/([^:]+))?: *(.*)")
 _STEP = lazy(r"""\.?(?:\["([^"]*)"\]|\['([^']*)'\]|\[([^\]]+)\]|"([^"]*)"|((?:\\.|[^.\[\]"\\])+))""")

@@ -15,6 +15,7 @@ from render.image.reference import repository_of
 from render.image.visitor import in_use
 from render.kube.document import Document
 from render.manifests.result import Result
+from render.secrets.hiding import Secrets
 from render.wiring import Wiring
 from render.wiring.apps import App
 from render.wiring.endpoints import exposures
@@ -23,6 +24,8 @@ from render.wiring.matrix import matrix
 
 class Review(Struct):
     target: str
+    refused: list[str] = field(default_factory=list)
+    """Changes that the server will refuse, to objects that must not be recreated."""
     recreate: list[str] = field(default_factory=list)
     permissions: list[str] = field(default_factory=list)
     images: list[str] = field(default_factory=list)
@@ -37,23 +40,29 @@ class Side(Struct, frozen=True):
     apps: Sequence[App] = ()
 
 
-def of_manifests(before: list[Document], after: list[Document], masks: list[Mask]) -> Review:
-    differences = compare(before, after, masks)
-    refused: dict[str, list[str]] = defaultdict(list)
-    for each in differences:
-        if each.immutable:
-            refused[each.subject].append(each.path)
-    recreate = [
-        f"! {subject}, since the server will refuse to change {', '.join(paths)}" for subject, paths in refused.items()
-    ]
-    touches_rbac = any(each.kind in permissions.KINDS for each in differences)
-    return Review("", recreate, permissions.gained(before, after) if touches_rbac else [], differences=differences)
+def of_manifests(
+    before: list[Document], after: list[Document], masks: list[Mask], secrets: Secrets | None = None
+) -> Review:
+    found = Review("", differences=compare(before, after, masks, secrets))
+    paths: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for each in found.differences:
+        if each.immutable or each.instead:
+            paths[each.subject, each.instead].append(each.path)
+    for (subject, instead), fields in paths.items():
+        if instead:
+            found.refused.append(f"! {subject}, in {', '.join(fields)}: {instead}")
+        else:
+            found.recreate.append(f"! {subject}, since the server will refuse to change {', '.join(fields)}")
+    if any(each.kind in permissions.KINDS for each in found.differences):
+        found.permissions = permissions.gained(before, after)
+    return found
 
 
 def review(target: str, before: Side, after: Side, masks: list[Mask]) -> Review:
     old, new = before.result, after.result
     was, now = Wiring(old.documents, apps=before.apps), Wiring(new.documents, apps=after.apps)
-    found = of_manifests(old.documents, new.documents, masks)
+    secrets = Secrets([*old.documents, *new.documents], [old.values, new.values])
+    found = of_manifests(old.documents, new.documents, masks, secrets)
     return replace(
         found,
         target=target,
@@ -61,17 +70,17 @@ def review(target: str, before: Side, after: Side, masks: list[Mask]) -> Review:
         ports=_signed(_host_ports(was), _host_ports(now), "closed", "opened"),
         metrics=_signed(_open_metrics(was), _open_metrics(now), "closed", "opened"),
         findings=_signed(_findings(old), _findings(new), "gone", "new"),
-        differences=found.differences + _in_extra_files(old, new, masks),
+        differences=found.differences + _in_extra_files(old, new, masks, secrets),
     )
 
 
-def _in_extra_files(old: Result, new: Result, masks: list[Mask]) -> list[Difference]:
+def _in_extra_files(old: Result, new: Result, masks: list[Mask], secrets: Secrets) -> list[Difference]:
     before, after = extra.files_of(old), extra.files_of(new)
     differences = []
     for path in sorted({*before, *after}):
         if before.get(path) != after.get(path):
             was, now = (extra.as_documents(path, side[path]) if path in side else [] for side in (before, after))
-            for each in compare(was, now, masks):
+            for each in compare(was, now, masks, secrets):
                 differences.append(
                     each if each.kind == extra.FILE_KIND else replace(each, name=f"{each.name} (in {path})")
                 )
@@ -105,4 +114,6 @@ def _host_ports(wiring: Wiring) -> Iterator[str]:
 
 
 def _findings(result: Result) -> Iterator[str]:
-    return (f"{each.severity} {each.check}: {each.subject}" for each in result.findings)
+    random_names = {document.name for document in result.documents if ("name", document.name) in document.random}
+    for each in result.findings:
+        yield f"{each.severity} {each.check}: {each.kind if each.name in random_names else each.subject}"

@@ -27,6 +27,7 @@ class _Objects(str):
 
     documents: list[Document]
     extra: dict[str, str]
+    values: Any
 
 
 class ManifestSnapshot(AbstractSyrupyExtension):
@@ -50,7 +51,9 @@ class ManifestSnapshot(AbstractSyrupyExtension):
 
     @classmethod
     def _golden(cls, objects: Any, folder: Any) -> Golden:
-        return Golden(Path(folder), objects.documents, masks.parse(cls.mask), extra=objects.extra)
+        return Golden(
+            Path(folder), objects.documents, masks.parse(cls.mask), extra=objects.extra, values=objects.values
+        )
 
     def serialize(self, data: Any, **_: Any) -> str:
         if not (documents := inputs.read(data)):
@@ -58,6 +61,7 @@ class ManifestSnapshot(AbstractSyrupyExtension):
         objects = _Objects(f"{len(documents)} objects")
         objects.documents = documents
         objects.extra = extra.files_of(data) if isinstance(data, Result) else {}
+        objects.values = data.values if isinstance(data, Result) else None
         return objects
 
     def read_snapshot_data_from_location(self, *, snapshot_location: str, **_: Any) -> str | None:

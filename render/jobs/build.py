@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
@@ -24,6 +25,8 @@ from render.project.sources import Sources, as_source, load_patches
 from render.project.values import Unread
 from render.protect import Entry
 from render.providers import Plan, Provider
+from render.system.files import MANIFEST_SUFFIXES
+from render.transform.patches import Patcher
 from render.yamlio.source import Source
 
 
@@ -73,8 +76,31 @@ def build(target: Target, run: Run, is_gathering: bool = False) -> Built:
     left_over = [str(each) for each in unread if each.users == 1]
     notes = [*plan.notes, *rendered.notes, *left_over, *outcome.notes, *context.mirrors.notes()]
     documents = plan.finish(outcome.documents) if plan.finish else outcome.documents
-    result = Result(stream.in_apply_order(documents), outcome.findings, outcome.changes, notes, extra=extra)
+    values = [context.values.data, context.chart_values]
+    result = Result(
+        stream.in_apply_order(documents), outcome.findings, outcome.changes, notes, extra=extra, values=values
+    )
     return Built(result, unread, context)
+
+
+def before_the_steps(target: Target, run: Run) -> list[Document] | None:
+    """The objects that the values can reach, patched. None if a source that reads them fails."""
+    documents: list[Document] = []
+    try:
+        name = target.settings.setting("provider").value
+        provider = providers.find(name) if name else None
+        context = Context(target, provider.bundle if provider else None, run)
+        documents += _plan(provider, context).documents if provider else ()
+        sources = Sources(context)
+        for item in target.settings.entries("sources"):
+            source = as_source(item.value)
+            is_plain = source.url or source.kustomize or source.path.endswith(MANIFEST_SUFFIXES)
+            with suppress(RenderError) if is_plain else nullcontext():
+                documents += (each for loaded in sources.load(item) for each in loaded.documents)
+        patches = [each for item in target.settings.entries("patches") for each in load_patches(item, context)]
+        return Patcher(patches, documents).apply(documents)
+    except RenderError:
+        return None
 
 
 def _plan(provider: Provider, context: Context) -> Plan:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from render.compare.review import Review, Side, review
@@ -11,22 +9,27 @@ from render.jobs.build import build
 from render.jobs.runner import Runner, naming
 from render.jobs.test import masks_of
 from render.manifests.result import Result
-from render.project import inputs, values
+from render.project import values
 from render.project.file import Overrides, Project, Target, matching
+from render.project.fingerprint import fingerprint
 from render.system import parallel
 from render.system.files import PathLike
-from render.system.git import checkout
+from render.system.git import Checkout, checkout
 
 
 def against(runner: Runner, project: Project, wanted: list[str], overrides: Overrides, revision: str) -> list[Review]:
     with checkout(project.path.parent, revision) as then:
-        old_path = then(project.path)
-        base = Project(old_path) if old_path.is_file() else None
+        old_path = then.resolve(then.copy, project.path.parent.resolve() / project.path.name)
+        base = Project(old_path, then.resolve) if old_path.is_file() else None
         old = {each.name: each for each in base.select([], _as_committed(overrides, then))} if base else {}
         new = {each.name: each for each in project.select([], overrides)}
         names = matching(wanted, list({**new, **old}), lambda key: None)
-        is_the_same = partial(inputs.are_the_same, digests=runner.run.digests)
-        changed = [name for name in names if not (name in old and name in new and is_the_same(old[name], new[name]))]
+
+        def is_proved_equal(name: str) -> bool:
+            was = fingerprint(old[name], runner.run) if name in old and name in new else None
+            return was is not None and was == fingerprint(new[name], runner.run)
+
+        changed = [name for name in names if not is_proved_equal(name)]
 
         def side(target: Target | None) -> Side:
             if target is None:
@@ -42,11 +45,11 @@ def against(runner: Runner, project: Project, wanted: list[str], overrides: Over
         return [reviews.get(name) or Review(name) for name in names]
 
 
-def _as_committed(overrides: Overrides, then: Callable[[Path], Path]) -> Overrides:
+def _as_committed(overrides: Overrides, then: Checkout) -> Overrides:
     """The files that the caller names are read as they were, too, where git has them."""
 
     def old(path: PathLike) -> Path:
-        return then(Path(path)) if then(Path(path)).is_file() else Path(path)
+        return then.resolve(Path(), Path(path))
 
     layers = [values.from_file(old(layer.source.file)) if layer.source else layer for layer in overrides.layers]
     return overrides._replace(bundle=overrides.bundle and old(overrides.bundle), layers=layers)

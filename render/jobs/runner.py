@@ -15,7 +15,8 @@ from render.manifests.result import Result
 from render.project.file import Target
 from render.project.run import Run
 from render.project.sources import prepare_charts
-from render.project.values import Unread
+from render.project.values import Unread, Values
+from render.secrets.origins import passwords_among
 from render.system import parallel
 
 T = TypeVar("T")
@@ -67,6 +68,8 @@ def naming(target: Target, is_one_of_several: bool) -> Iterator[None]:
     try:
         yield
     except RenderError as error:
+        hide = passwords_among(Values(target.layers).data).hidden  # A template's `fail` may quote one.
+        error.cause, error.fix = hide(error.cause), hide(error.fix)
         if is_one_of_several:
             error.cause += f" (target {target.name})"
         raise

@@ -25,7 +25,9 @@ def test(runner: Runner, project: Project, targets: list[Target], update: bool) 
         if failures := errors(result.findings):
             return Outcome(target.name, "failed", "\n".join(map(str, failures))), None
         owner = Owner.of(root, project.path, target.name)
-        golden = Golden(root / target.name, result.documents, masks_of(target), owner, extra.files_of(result))
+        golden = Golden(
+            root / target.name, result.documents, masks_of(target), owner, extra.files_of(result), result.values
+        )
         for other in golden.owners():
             other.refuse_takeover(owner, root, "give each project a `golden` folder of its own")
         return _judge(golden, update)

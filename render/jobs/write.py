@@ -46,7 +46,9 @@ def write(runner: Runner, targets: list[Target], root: Path) -> list[Written]:
         if (project := targets[0].project) and len(targets) == len(project.names):
             dropped, in_doubt = output.dropped(root, owners.values())
             still_read = {path.parts[0] for _, _, sources in done for path in sources}
-            staged += (output.stage_removal(root, owner) for owner in dropped if owner.target not in still_read)
+            for owner in dropped:
+                if owner.target not in still_read:
+                    staged.append(output.stage_removal(root, owner, written[0].notes))
             written[0].notes.extend(
                 f"{root / name} does not say that this project wrote it; delete it if its target is gone"
                 for name in in_doubt

@@ -31,13 +31,17 @@ class Identity(NamedTuple):
         return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
 
 
+RandomPart = tuple[str, str]
+"""A key, and a value or a line under it, that a chart makes anew on each run."""
+
+
 class Document:
     """An object, where it came from, and the text to write for as long as nothing changes it.
 
     Change `data` freely: a document sees for itself that it no longer matches its text.
     """
 
-    __slots__ = ("_as_read", "_data", "deferred", "group", "kind", "lead", "path", "source", "trail")
+    __slots__ = ("_as_read", "_data", "deferred", "group", "kind", "lead", "path", "random", "source", "trail")
 
     def __init__(self, data: Map, source: Source, path: FieldPath = (), *, verbatim: bool = False) -> None:
         """`verbatim` says that the text of `source` is this object and nothing else."""
@@ -45,6 +49,7 @@ class Document:
         self.path = path
         """Where the object stands in its source: an item of a List, or the field that caused it."""
         self.lead = self.trail = ""
+        self.random: frozenset[RandomPart] = frozenset()
         self._as_read = fingerprint(data) if verbatim else None
         self.replace(data)
 
@@ -78,7 +83,7 @@ class Document:
     def copy(self) -> Document:
         twin = Document(clone(self._data), self.source, self.path)
         twin.deferred, twin._as_read = self.deferred, self._as_read
-        twin.lead, twin.trail = self.lead, self.trail
+        twin.lead, twin.trail, twin.random = self.lead, self.trail, self.random
         return twin
 
     def derive(self, data: Map) -> Document:

@@ -59,6 +59,12 @@ def static_pods(document: Document) -> Iterator[tuple[Map, FieldPath]]:
 
 def store(contents: Map, pod: Map) -> None:
     """Write a changed pod back as its file's contents."""
-    contents["source"] = encode(dump(pod))
-    contents.pop("compression", None)
-    contents.pop("verification", None)
+    import hashlib
+
+    text = dump(pod)
+    contents["source"] = encode(text)
+    # Both are overwritten, since Ignition would take one that is absent from an earlier file of the same path.
+    if contents.get("compression"):
+        contents["compression"] = ""
+    if string(contents, "verification", "hash"):
+        contents["verification"]["hash"] = f"sha512-{hashlib.sha512(text.encode(errors='replace')).hexdigest()}"

@@ -42,7 +42,9 @@ def with_defaults(document: Document) -> Document:
     """The object as it will be if no variable is set. It is only copied if it has a placeholder."""
     if document.deferred or not document.mentions(_OPENING):
         return document
-    return Document(_filled(document.data), document.source, document.path)
+    filled = Document(_filled(document.data), document.source, document.path)
+    filled.random = document.random
+    return filled
 
 
 def _filled(node: Any) -> Any:

@@ -10,6 +10,7 @@ from render.kube import stream
 from render.kube.document import Document
 from render.manifests.inputs import Manifest, Text
 from render.patterns import lazy
+from render.yamlio.rewrite import rewrite
 from render.yamlio.scalars import plain
 from render.yamlio.source import Source
 from render.yamlio.split import load_all
@@ -33,7 +34,7 @@ class ResourceList(Struct, frozen=True):
         versions = {(each.kind, each.name): each.api_version for each in documents}
         if findings:
             answer["results"] = [_result(each, versions.get((each.kind, each.name), "")) for each in findings]
-        return dump(answer)
+        return (self.source.text and rewrite(self.source.text, answer)) or dump(answer)  # kpt's setters are comments.
 
 
 def _result(finding: Finding, api_version: str) -> Map:

@@ -11,12 +11,13 @@ from pathlib import Path
 from zlib import crc32
 
 from render.errors import RenderError
-from render.kube import names, secrets
+from render.kube import names
 from render.kube.document import Document, Identity
 from render.kube.kinds import apply_rank, is_built_in
 from render.manifests.marks import EXTRA, INDEX, INDEX_HEADER, read_index
 from render.manifests.owner import Owner
 from render.manifests.result import Result
+from render.secrets.hiding import Secrets
 from render.system import folders
 from render.system.files import peek
 from render.system.folders import Staged
@@ -46,11 +47,11 @@ def extra_files(result: Result, folder: Path) -> dict[str, str]:
 def stage(root: Path, owner: Owner, result: Result, sources_in_root: set[Path]) -> Staged | None:
     folder, documents = root / owner.target, result.documents
     files: dict[str, bytes] = {}
-    private = set()
+    private, secrets = set(), Secrets(documents, result.values)
     for document, name in zip(documents, file_names(documents), strict=True):
         path = f"{apply_rank(document.group, document.kind)}-{name}"
         files[path] = document.to_yaml().encode(errors="replace")
-        if secrets.holds_secrets(document):
+        if secrets.are_in(document):
             private |= {path, INDEX}  # A checksum helps to guess a password.
     for path, text in extra_files(result, (folder / EXTRA).absolute()).items():
         files[path] = text.encode(errors="replace")
@@ -61,7 +62,7 @@ def stage(root: Path, owner: Owner, result: Result, sources_in_root: set[Path]) 
         raise RenderError(f"{folder / name} is a source, and would be replaced by the output", "write somewhere else")
     lines = [f"{_checksum(data)} {path}\n" for path, data in sorted(files.items())]
     files[INDEX] = "".join((INDEX_HEADER, f"project {owner.project}\n", f"target {owner.target}\n", *lines)).encode()
-    return folders.stage(root, owner.target, files, _ours(root, owner, files) - sources, private)
+    return folders.stage(root, owner.target, files, _ours(root, owner, files, result.notes) - sources, private)
 
 
 def sources_in(root: Path, documents: list[Document]) -> set[Path]:
@@ -86,15 +87,15 @@ def dropped(root: Path, owners: Collection[Owner]) -> tuple[list[Owner], list[st
     return ours, in_doubt
 
 
-def stage_removal(root: Path, owner: Owner) -> Staged | None:
-    return folders.stage(root, owner.target, {}, _ours(root, owner, {}))
+def stage_removal(root: Path, owner: Owner, notes: list[str]) -> Staged | None:
+    return folders.stage(root, owner.target, {}, _ours(root, owner, {}, notes))
 
 
 def _checksum(data: bytes) -> str:
     return f"{crc32(data):08x}"
 
 
-def _ours(root: Path, owner: Owner, wanted: Collection[str]) -> set[str]:
+def _ours(root: Path, owner: Owner, wanted: Collection[str], notes: list[str]) -> set[str]:
     """The files that may be replaced or removed. A stale one that has been edited since is the user's now."""
     folder = root / owner.target
     if (index := read_index(folder)) is None:
@@ -104,12 +105,15 @@ def _ours(root: Path, owner: Owner, wanted: Collection[str]) -> set[str]:
         if index.owner.target != owner.target:
             cause = f"{folder} is a copy of the output of the target `{index.owner.target}`"
             raise RenderError(cause, "move or delete it, or write somewhere else")
-    untouched = (
-        path
-        for path, checksum in index.checksums.items()
-        if path in wanted or _checksum(peek(f"{folder}/{path}") or b"") == checksum
-    )
-    return {INDEX, *untouched}
+    ours = {INDEX}
+    for path, checksum in index.checksums.items():
+        data = None if path in wanted else peek(f"{folder}/{path}")
+        # git may have checked the file out with other line ends.
+        if data is None or checksum in (_checksum(data), _checksum(data.replace(b"\r\n", b"\n"))):
+            ours.add(path)
+        else:
+            notes.append(f"{folder / path} is no longer built, but is left since it has been edited; delete it")
+    return ours
 
 
 @lru_cache(maxsize=4096)

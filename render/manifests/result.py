@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -34,12 +35,15 @@ class Result:
         *,
         write: Callable[[list[Document]], str] = stream.to_yaml,
         extra: Callable[[Path], dict[str, str]] = lambda folder: {},
+        values: Any = None,
     ) -> None:
         self.findings = findings
         self.changes = list(changes)
         """What `protect` did, a line for each edit."""
         self.notes = list(notes)
         """What the files could not settle, mirrors that matched nothing, and images that no mirror covers."""
+        self.values = values
+        """All that the sources were given. Those that reached a Secret are hidden wherever the objects are compared."""
         self.was_protected = False
         """`inject` found every proxy that was asked for in place, and changed nothing."""
         self._documents = documents

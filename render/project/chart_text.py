@@ -1,9 +1,12 @@
-"""Which values a Helm chart may read, as far as its text shows. It reads no key that it never mentions."""
+"""What a Helm chart's text shows. It reads no key, and calls no function, that it never mentions."""
 
 from __future__ import annotations
 
+import io
 import re
+import tarfile
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -13,14 +16,30 @@ from render.system import files
 
 ValuePath = tuple[str, ...]
 _ALIKE = 0.85
+# The functions of Sprig whose result changes from run to run.
+_RANDOM_FUNCTION = r"(?<![\w.$])(?:rand[A-Z]\w+|gen[A-Z]\w+|uuidv4|now|ago|htpasswd|bcrypt|encryptAES|shuffle)\b"
+
+
+def calls_a_random_function(text: str) -> bool:
+    return re.search(_RANDOM_FUNCTION, " ".join(re.findall(r"(?s)\{\{.*?\}\}", text))) is not None
 
 
 class ChartText:
     """A chart that is not a folder cannot be searched, and may read anything."""
 
     def __init__(self, chart: Path | str) -> None:
+        self._chart = chart
         self._folder = chart if isinstance(chart, Path) and chart.is_dir() else None
         self._defaults = _read(self._folder / "values.yaml") if self._folder else ""
+
+    @cached_property
+    def may_vary(self) -> bool:
+        """Whether two runs may differ."""
+        if not isinstance(self._chart, Path):
+            return True
+        paths = self._paths if self._folder else [self._chart]
+        texts = (text for path in paths for text in _texts_in(path.name, files.peek(path) or b""))
+        return any(map(calls_a_random_function, texts))
 
     def reads(self, values: Map) -> set[ValuePath]:
         """The paths that the chart may read, each with all below it."""
@@ -62,6 +81,17 @@ class ChartText:
     @cached_property
     def _text(self) -> str:
         return "\n".join(map(_read, self._paths))
+
+
+def _texts_in(name: str, data: bytes) -> Iterator[str]:
+    """A file's text, or that of each file in a packed chart."""
+    if not name.endswith((".tgz", ".tar.gz")):
+        yield data.decode(errors="replace")
+        return
+    with suppress(tarfile.TarError, OSError, EOFError), tarfile.open(fileobj=io.BytesIO(data)) as archive:
+        for member in archive:
+            if file := archive.extractfile(member) if member.isfile() else None:
+                yield from _texts_in(member.name, file.read())
 
 
 def _read(path: Path) -> str:

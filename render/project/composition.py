@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from render import settings
 from render.errors import RenderError, suggest
 from render.fields import FieldPath, describe
 from render.limits import MAX_DEPTH
-from render.project.pieces import Piece
+from render.project.pieces import Folder, Piece
 from render.project.settings import ProjectSettings, TargetSettings
 from render.system.files import read_text
 from render.yamlio.source import Source
@@ -29,7 +30,8 @@ class Named(Struct, frozen=True):
 
 
 class Composition:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, resolve: Callable[[Path, str], Path]) -> None:
+        self._resolve = resolve
         self.targets: dict[str, Named] = {}
         self.bases: dict[str, Named] = {}
         self._read: dict[str, list[Piece]] = {}
@@ -46,13 +48,14 @@ class Composition:
         real = os.path.realpath(path)
         if real in way:
             raise RenderError(f"{path} includes itself", "remove one of the `include` entries on the way")
+        if len(way) > MAX_DEPTH:
+            raise RenderError(f"{path} is included deeper than the limit of {MAX_DEPTH} files", "include it directly")
         if real in self._read:
             return self._read[real]
         data, source = settings.load(read_text(path), str(path))
         settings.refuse_duplicates(source)
-        top = Piece.read(
-            {**_without_anchors(data), "targets": {}, "bases": {}}, ProjectSettings, source, (), path.parent
-        )
+        folder = Folder(path.parent, self._resolve)
+        top = Piece.read({**_without_anchors(data), "targets": {}, "bases": {}}, ProjectSettings, source, (), folder)
         if way and "golden" in data:
             raise RenderError("`golden` is in an included file", "move it to the project file", top.position("golden"))
 
@@ -63,14 +66,17 @@ class Composition:
         own.append(top)
         has_targets = bool(data.get("targets"))
         for field, found in (("bases", self.bases), ("targets", self.targets)):
-            for name, piece in _pieces(data.get(field), source, (field,), path.parent).items():
+            for name, piece in _pieces(data.get(field), source, (field,), folder).items():
                 if name in found:
                     cause = f"`{name}` is already among the {field}, at {found[name].piece.position()}"
                     raise RenderError(cause, "rename one", piece.position())
                 found[name] = Named(piece, [])
-        for target in list(self.targets.values())[first:] if has_targets or not way else ():
-            target.defaults[:0] = [each for each in own if not _is_among(each, target.defaults)]
-        self._read[real] = [] if has_targets and way else own
+        is_the_project_file = not way
+        if has_targets or is_the_project_file:
+            its_targets = list(self.targets.values())[first:]
+            for target in its_targets:
+                target.defaults[:0] = [each for each in own if not _is_among(each, target.defaults)]
+        self._read[real] = [] if has_targets and not is_the_project_file else own
         return self._read[real]
 
     def pieces_of(self, name: str) -> list[Piece]:
@@ -89,7 +95,10 @@ class Composition:
                 raise RenderError(
                     f"there is no base `{name}`", fix or suggest(name, self.bases), piece.position("extends")
                 )
-            if name in way or len(way) > MAX_DEPTH:
+            if len(way) > MAX_DEPTH:
+                cause = f"the bases extend deeper than the limit of {MAX_DEPTH}"
+                raise RenderError(cause, "merge some of them", piece.position("extends"))
+            if name in way:
                 cause = f"the bases extend one another: {' -> '.join((*way, name))}"
                 raise RenderError(cause, "remove one of these `extends`", piece.position("extends"))
             found |= {id(each): each for each in self._chain(name, way)}
@@ -114,7 +123,7 @@ def _without_anchors(data: Any) -> Any:
     )
 
 
-def _pieces(data: Any, source: Source, path: FieldPath, folder: Path) -> dict[str, Piece]:
+def _pieces(data: Any, source: Source, path: FieldPath, folder: Folder) -> dict[str, Piece]:
     if data and not isinstance(data, dict):
         raise RenderError(
             f"`{path[0]}` is {describe(data)}", "write a map from names to settings", source.position(path)
@@ -129,13 +138,10 @@ def _included(top: Piece) -> list[Path]:
     assert isinstance(top.settings, ProjectSettings)
     paths = []
     for index, name in enumerate(top.settings.include):
-        found = [name]
+        found = [top.folder / name]
         if "*" in name:
-            import glob
-
-            found = sorted(glob.glob(name, root_dir=top.folder, recursive=True))
-            found = [each for each in found if top.source and str(top.folder / each) != top.source.file]
-        if not found or not all(os.path.isfile(top.folder / each) for each in found):
+            found = [each for each in top.folder.glob(name) if top.source and str(each) != top.source.file]
+        if not found or not all(map(os.path.isfile, found)):
             raise RenderError(f"there is no file {name} to include", "check the path", top.position("include", index))
-        paths += [top.folder / each for each in found]
+        paths += found
     return paths

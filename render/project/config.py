@@ -8,7 +8,7 @@ from typing import Any
 from render import settings
 from render.errors import Position
 from render.fields import FieldPath, dig, string
-from render.project.pieces import Piece
+from render.project.pieces import Folder, Piece
 from render.project.settings import StepSettings
 from render.system.files import PathLike, read_text
 from render.yamlio.source import Source
@@ -30,10 +30,10 @@ def from_file(path: PathLike) -> Piece:
             StepSettings,
             _ListOfEntries(source.text, source.file, source.line),
             (),
-            Path(path).parent,
+            Folder(Path(path).parent),
         )
     prefix: FieldPath = ("spec",) if string(data, "kind") else ()
-    return Piece.read(dig(data, *prefix), StepSettings, source, prefix, Path(path).parent)
+    return Piece.read(dig(data, *prefix), StepSettings, source, prefix, Folder(Path(path).parent))
 
 
 class _ListOfEntries(Source):

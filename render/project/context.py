@@ -39,6 +39,7 @@ class Context:
         """That of the source being read, if it has its own."""
         self.values = Values(target.layers)
         self.values_read: set[tuple[str, ...]] = set()
+        self.chart_values: list[Map] = []
         self.has_reader = False
         """One of the user's own templates or charts has been given the values."""
         self.run = run
@@ -81,7 +82,8 @@ class Context:
                 raise RenderError(f"`{'.'.join(path)}` is not set, and the bundle does not name it", "give a file")
             if is_url(location):
                 return self.downloader.text(location, "" if given else sha256), shown(location)
-            file = (self.values.folder(*path) if given else self.bundle.folder) / location
+            folder, project = self.values.folder(*path) if given else self.bundle.folder, self.target.project
+            file = project.resolve(folder, location) if project else folder / location
             return read_text(file), str(file)
         except RenderError as error:
             if not given:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import os
 import re
 from collections import Counter
@@ -80,13 +81,15 @@ def choose(path: PathLike | None, provider: str | None, wanted: list[str], overr
 
 
 class Project:
-    def __init__(self, path: PathLike | None = None) -> None:
+    def __init__(self, path: PathLike | None = None, resolve: Callable[[Path, str], Path] = operator.truediv) -> None:
+        """`resolve` gives the file that a name means, from the folder where it is written."""
+        self.resolve = resolve
         given = Path(path or FILE_NAME)
         self.path = given / FILE_NAME if os.path.isdir(given) else given
         if self.path == Path(FILE_NAME) and not self.path.exists():
             fix = "start one with `render init`, or give -f FILE or --provider NAME"
             raise RenderError(f"there is no {FILE_NAME} here", fix)
-        self._composition = Composition(self.path)
+        self._composition = Composition(self.path, resolve)
         self._top = self._composition.defaults[-1]
         self.golden_root: Path = self.path.parent / cast(ProjectSettings, self._top.settings).golden
         self.lock_path = self.path.parent / lock.FILE_NAME

@@ -6,9 +6,9 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,29 +16,33 @@ from msgspec import Struct
 
 from render import settings
 from render.errors import RenderError
-from render.fields import Map, clone, describe, dig, fingerprint, merge_into, string
-from render.kube import stream
+from render.fields import Map, dig, fingerprint, string
+from render.kube import random_fields, stream
 from render.kube.document import Document
+from render.project import helm_values
 from render.project.censor import censored
-from render.project.chart_text import ChartText, ValuePath
+from render.project.chart_text import ChartText, ValuePath, calls_a_random_function
 from render.project.file import Target
 from render.project.pieces import Piece
 from render.project.settings import SourceSettings
-from render.project.values import Values
 from render.system import files, programs
 from render.system.digests import Digests
 from render.system.download import shown
-from render.yamlio.scalars import as_text, plain
-from render.yamlio.split import load_all
-from render.yamlio.writer import dump
+from render.yamlio.scalars import as_text
 
 _HOOKS_OF_AN_INSTALL = {"pre-install", "post-install", "pre-upgrade", "post-upgrade", "crd-install"}
 _NO_CLUSTER = {"KUBECONFIG": os.devnull, "HELM_KUBECONTEXT": None, "HELM_NAMESPACE": None}
+_ANOTHER_ZONE = {"TZ": "Pacific/Chatham"}  # So that two runs in one second differ in a time that they write.
 _BETWEEN = "\n---\n"
+
+Answer = list[str] | RenderError
+"""helm's output, in pieces that are shared with those of other answers, since most are the same."""
 
 
 class Call(Struct, frozen=True):
     """All that one `helm template` depends on."""
+
+    target: str
 
     chart: Path | str
     """A path, or else a name for helm to look up."""
@@ -58,72 +62,115 @@ class Call(Struct, frozen=True):
             ("kube-version", source.kube_version or target.settings.setting("kubeVersion").value),
             *(("api-versions", version) for version in source.api_versions),
         ]
-        below, above = _values(source, piece, target)
+        below, above = helm_values.around_the_files(source, piece, target)
         paths = [piece.folder / name for name in source.values_files]
-        return cls(chart, source.release, [f"--{flag}={value}" for flag, value in flags if value], below, paths, above)
+        given = [f"--{flag}={value}" for flag, value in flags if value]
+        return cls(target.name, chart, source.release, given, below, paths, above)
+
+    def layers(self) -> list[Map]:
+        return [self.below, *helm_values.in_files(self.files), self.above]
 
 
 class Charts:
-    """What helm has answered in this run."""
+    """What helm has answered in this run.
+
+    Targets that ask the same share one answer, unless a second run shows that the chart makes values at random.
+    """
 
     def __init__(self, digests: Digests) -> None:
         self._digests = digests
-        self._answers: dict[Any, list[str] | RenderError] = {}
+        self._answers: dict[tuple[Any, str], Answer] = {}
+        """By what was asked, and for which target."""
+        self._second_runs: dict[Any, list[str]] = {}
+        """Only those that differ from the first."""
         self._texts: dict[Path | str, ChartText] = {}
+
+    def key(self, call: Call) -> Any:
+        chart = self._digests.of(call.chart) if isinstance(call.chart, Path) else call.chart
+        settings = fingerprint([call.release, call.flags, call.below, call.above])
+        return chart, settings, *map(self._digests.of, call.files)
 
     def prepare(self, calls: Iterable[Call], workers: int) -> None:
         """Run helm for many calls at once, before any of them is needed."""
-        wanted = {key: call for call in calls if (key := self._key(call)) not in self._answers}
+        asking: dict[Any, dict[str, Call]] = defaultdict(dict)
+        for call in calls:
+            if ((key := self.key(call)), call.target) not in self._answers:
+                asking[key][call.target] = call
+        firsts = {key: next(iter(by_target.values())) for key, by_target in asking.items()}
         pool = ThreadPoolExecutor(workers)
         try:
-            self._answers |= zip(wanted, pool.map(_answer, wanted.values()), strict=True)
+            runs = {key: pool.submit(_answer, call) for key, call in firsts.items()}
+            again = {
+                key: pool.submit(_answer, call, _ANOTHER_ZONE) for key, call in firsts.items() if self._may_vary(call)
+            }
+            own_runs = {}
+            for key, by_target in asking.items():
+                answer = runs[key].result()
+                second = again[key].result() if key in again else answer
+                varies = isinstance(answer, list) and second != answer
+                if varies and isinstance(second, list):
+                    self._second_runs[key] = second
+                for target, call in by_target.items():
+                    own_runs[key, target] = (
+                        pool.submit(_answer, call) if varies and call is not firsts[key] else runs[key]
+                    )
+            self._answers |= {asked: run.result() for asked, run in own_runs.items()}
         finally:
             pool.shutdown(cancel_futures=True)
 
     def render(self, call: Call) -> tuple[list[Document], list[str]]:
         """The chart's objects, and notes."""
-        if (key := self._key(call)) not in self._answers:
-            self._answers[key] = _answer(call)
-        if isinstance(answer := self._answers[key], RenderError):
+        key = self.key(call)
+        if (key, call.target) not in self._answers:
+            self.prepare([call], workers=2)
+        if isinstance(answer := self._answers[key, call.target], RenderError):
             raise RenderError(answer.cause, answer.fix, answer.at)
-        name = f"{shown(_operand(call.chart)).removeprefix('./')} (helm template)"
-        return _for_install(stream.parse(_BETWEEN.join(answer), name, is_likely_again=True))
+        documents = stream.parse(_BETWEEN.join(answer), name_of(call), is_likely_again=True)
+        if key in self._second_runs:
+            again = stream.parse(_BETWEEN.join(self._second_runs[key]), name_of(call), is_likely_again=True)
+            random_fields.mark(documents, again)
+        return _for_install(documents)
 
     def values_read(self, call: Call, source: SourceSettings, values: Map) -> set[ValuePath]:
         """Which of the target's values the chart may read. A misspelling among its own is refused."""
-        if call.chart not in self._texts:
-            self._texts[call.chart] = ChartText(call.chart)
-        text = self._texts[call.chart]
-        for own in (source.values or {}, *_read_values(call.files)):
+        text = self._text_of(call.chart)
+        for own in (source.values or {}, *helm_values.in_files(call.files)):
             text.refuse_misspellings(own)
         if source.values_key:
             key = tuple(source.values_key.split("."))
             return {(*key, *path) for path in text.reads(dig(values, *key) or {})}
         return text.reads(values) if source.values is None else set()
 
-    def _key(self, call: Call) -> Any:
-        chart = self._digests.of(call.chart) if isinstance(call.chart, Path) else call.chart
-        return (
-            chart,
-            call.release,
-            *map(self._digests.of, call.files),
-            fingerprint([call.flags, call.below, call.above]),
-        )
+    def _may_vary(self, call: Call) -> bool:
+        try:
+            return self._text_of(call.chart).may_vary or calls_a_random_function(str(call.layers()))
+        except RenderError:  # The first run reports it.
+            return False
+
+    def _text_of(self, chart: Path | str) -> ChartText:
+        if chart not in self._texts:
+            self._texts[chart] = ChartText(chart)
+        return self._texts[chart]
 
 
-def _answer(call: Call) -> list[str] | RenderError:
-    """helm's output, in pieces that are shared with those of other answers, since most are the same."""
+def name_of(call: Call) -> str:
+    return f"{shown(_operand(call.chart)).removeprefix('./')} (helm template)"
+
+
+def _answer(call: Call, environment: Map | None = None) -> Answer:
     try:
+        layers = call.layers()
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".yaml") as lowest:
-            lowest.write(dump(plain(call.below)))
+            lowest.write(helm_values.as_file(call.below))
             lowest.flush()
             text = programs.run(
                 "helm", "template", "--include-crds", "--skip-tests", *call.flags,
                 *(f"--values={path}" for path in (lowest.name, *map(programs.operand, call.files), "-")),
-                "--", call.release or _name_of(call.chart), _operand(call.chart),
-                stdin=dump(plain(call.above)),
-                environment=_NO_CLUSTER,
-                censor=lambda complaint: censored(complaint, [call.below, call.above, *_read_values(call.files)]),
+                *helm_values.as_integers(layers),
+                "--", call.release or _release_of(call.chart), _operand(call.chart),
+                stdin=helm_values.as_file(call.above),
+                environment=_NO_CLUSTER | (environment or {}),
+                censor=lambda complaint: censored(complaint, layers),
             )  # fmt: skip
     except RenderError as error:
         return error
@@ -134,30 +181,7 @@ def _operand(chart: Path | str) -> str:
     return programs.operand(chart) if isinstance(chart, Path) else chart
 
 
-def _values(source: SourceSettings, piece: Piece, target: Target) -> tuple[Map, Map]:
-    """The values that the source's `valuesFiles` override, and those that override them.
-
-    The files are as specific as the place where the source is written. Values written in that place override them.
-    """
-    if source.values_key:
-        values, key = Values(target.layers), source.values_key.split(".")
-        own, given = clone(source.values or {}), dig(values.data, *key)
-        if not isinstance(given, dict | None):
-            raise RenderError(
-                f"`{source.values_key}` is {describe(given)}",
-                "make it a map of the chart's values",
-                values.position(tuple(key)),
-            )
-        merge_into(own, given or {})
-        return {}, own
-    if source.values is not None:
-        return {}, source.values
-    layers = target.layers
-    own_place = next((index for index, layer in enumerate(layers) if layer.piece is piece), 0)
-    return Values(layers[:own_place]).data, Values(layers[own_place:]).data
-
-
-def _name_of(chart: Path | str) -> str:
+def _release_of(chart: Path | str) -> str:
     if not isinstance(chart, Path):
         return re.sub(r"(-v?\d+\.\d+.*)?\.tgz$|[:@].*", "", chart.partition("?")[0].rpartition("/")[2]).lower()
     if chart.is_dir():
@@ -178,11 +202,3 @@ def _for_install(documents: list[Document]) -> tuple[list[Document], list[str]]:
         else:
             kept.append(document)
     return kept, notes
-
-
-def _read_values(paths: list[Path]) -> Iterator[Map]:
-    """What a file holds that cannot be read, helm says."""
-    for path in paths:
-        with suppress(RenderError):
-            found = load_all(files.read_text(path), str(path), settings=True)
-            yield from (data for data, _ in found if isinstance(data, dict))

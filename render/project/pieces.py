@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,30 @@ from render.project.settings import StepSettings
 from render.yamlio.source import Source
 
 
+class Folder(Struct, frozen=True):
+    """What the paths in some settings are relative to."""
+
+    path: Path = Path()
+    resolve: Callable[[Path, str], Path] = operator.truediv
+    """For an old revision, this keeps every path inside it."""
+
+    def __truediv__(self, name: str) -> Path:
+        return self.resolve(self.path, name)
+
+    def glob(self, pattern: str) -> list[Path]:
+        import glob
+
+        path = self / pattern
+        inside = str(path.relative_to(self.path) if path.is_relative_to(self.path) else path)
+        trailing_slash = "/" if pattern.endswith("/") else ""
+        return [
+            self.path / each for each in sorted(glob.glob(inside + trailing_slash, root_dir=self.path, recursive=True))
+        ]
+
+
+_WORKING_FOLDER = Folder()
+
+
 class Piece(Struct, frozen=True):
     """One map of settings: the top of a file, a target, or the options of a command."""
 
@@ -24,8 +49,7 @@ class Piece(Struct, frozen=True):
     """As the YAML reader gave it."""
     source: Source | None = None
     path: FieldPath = ()
-    folder: Path = Path()
-    """What its paths are relative to."""
+    folder: Folder = _WORKING_FOLDER
 
     @classmethod
     def read(
@@ -34,7 +58,7 @@ class Piece(Struct, frozen=True):
         kind: type[StepSettings],
         source: Source | None = None,
         path: FieldPath = (),
-        folder: Path = Path(),
+        folder: Folder = _WORKING_FOLDER,
     ) -> Piece:
         def locate(inner: FieldPath) -> Position | None:
             return source.position((*path, *inner)) if source else None

@@ -7,24 +7,37 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
+
+from msgspec import Struct
 
 from render.errors import RenderError
 from render.kube import stream
 from render.kube.document import Document
+from render.project import kustomize
 from render.project.context import Context
 from render.project.file import Target
 from render.project.generated import Generated
-from render.project.pieces import Item
+from render.project.pieces import Folder, Item
 from render.project.run import Run
 from render.project.settings import SourceSettings
-from render.system import files, programs
+from render.system import files
 from render.system.download import is_url, shown
 from render.transform.patches import Patch, PatchSettings
 from render.yamlio.split import load_all
 from render.yamlio.writer import dump
 
-KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+if TYPE_CHECKING:
+    from render.project.helm import Call
+    from render.templating.pieces import Output
+
+
+class Input(Struct, frozen=True):
+    """What a source gives, before it is parsed: text, a template's output, or what helm is to be asked."""
+
+    content: str | Output | Call
+    name: str = ""
+    in_folder: bool = False
 
 
 class Loaded(NamedTuple):
@@ -43,36 +56,51 @@ class Sources:
         self.notes: list[str] = []
 
     def load(self, item: Item) -> list[Loaded]:
-        source = as_source(item.value)
-        self._context.source_namespace = source.namespace
-        found = list(self._load(source, item))
-        self._context.source_namespace = ""
+        found = [self._parse(each, as_source(item.value)) for each in self.inputs(item)]
         # A template or a chart may well decide to write nothing.
         if found and all(each.origin == "plain" and not each.documents for each in found):
             raise RenderError("the source holds no Kubernetes objects", "check what wrote it, or drop the source")
         return found
 
-    def _load(self, source: SourceSettings, item: Item) -> Iterator[Loaded]:
+    def _parse(self, given: Input, source: SourceSettings) -> Loaded:
+        if isinstance(given.content, str):
+            return Loaded(stream.parse_source(given.content, given.name, in_folder=given.in_folder), "plain")
+        if given.name:
+            output = cast("Output", given.content)
+            return Loaded(stream.parse(output.text, given.name, output), "template")
+        context, call = self._context, cast("Call", given.content)
+        context.has_reader |= source.values is None or bool(source.values_key)
+        context.values_read |= context.run.charts.values_read(call, source, context.values.data)
+        context.chart_values += call.layers()
+        documents, notes = context.run.charts.render(call)
+        self.notes += notes
+        return Loaded(documents, "helm")
+
+    def inputs(self, item: Item) -> list[Input]:
+        source = as_source(item.value)
+        self._context.source_namespace = source.namespace
+        try:
+            return list(self._inputs(source, item))
+        finally:
+            self._context.source_namespace = ""
+
+    def _inputs(self, source: SourceSettings, item: Item) -> Iterator[Input]:
         folder = item.piece.folder
         if source.url:
-            text = self._context.downloader.text(source.url, source.sha256)
-            yield Loaded(stream.parse_source(text, shown(source.url)), "plain")
+            yield Input(self._context.downloader.text(source.url, source.sha256), shown(source.url))
         elif chart := _chart_of(source, folder):
             yield self._chart(chart, source, item)
         elif source.kustomize:
-            yield _kustomize(folder / source.kustomize)
+            yield self._kustomization(folder / source.kustomize)
         elif "*" in source.path:
-            import glob
-
-            matches = sorted(glob.glob(source.path, root_dir=folder, recursive=True))
-            paths = [folder / match for match in matches if not self._generated.has(folder / match, folder)]
+            paths = [path for path in folder.glob(source.path) if not self._generated.has(path, folder.path)]
             if not paths:
                 raise RenderError(f"no file matches {source.path}", "check the pattern")
             yield from self._matches(paths, source, item)
         else:
             yield from self._path(folder / source.path, source, item)
 
-    def _matches(self, paths: list[Path], source: SourceSettings, item: Item) -> Iterator[Loaded]:
+    def _matches(self, paths: list[Path], source: SourceSettings, item: Item) -> Iterator[Input]:
         """`**` matches a folder and all in it, and reading the folder covers those."""
         folders: set[Path] = set()
         for path in paths:
@@ -80,13 +108,13 @@ class Sources:
                 folders.add(path)
                 yield from self._path(path, source, item)
 
-    def _path(self, path: Path, source: SourceSettings, item: Item) -> Iterator[Loaded]:
+    def _path(self, path: Path, source: SourceSettings, item: Item) -> Iterator[Input]:
         if not os.path.isdir(path):
             yield from self._file(path, path.parent, in_folder=False)
         elif (path / "Chart.yaml").is_file():
             yield self._chart(path, source, item)
-        elif any((path / name).is_file() for name in KUSTOMIZATIONS):
-            yield _kustomize(path)
+        elif any((path / name).is_file() for name in kustomize.FILE_NAMES):
+            yield self._kustomization(path)
         else:
             found = files.walk(path, (*files.MANIFEST_SUFFIXES, ".j2"), skip=lambda folder: folder.name.startswith("_"))
             wanted = [each for each in found if not each.name.startswith("_") and not self._generated.has(each, path)]
@@ -95,29 +123,26 @@ class Sources:
             for each in wanted:
                 yield from self._file(each, path, in_folder=True)
 
-    def _file(self, path: Path, root: Path, in_folder: bool) -> Iterator[Loaded]:
+    def _file(self, path: Path, root: Path, in_folder: bool) -> Iterator[Input]:
         if not files.is_first_visit(path, self._seen[self._context.source_namespace]):
             return
         text = files.read_text(path)
         if path.suffix == ".j2" and text.strip():
             self._context.has_reader = True
-            yield Loaded(self._context.render(path, root=root), "template")
+            yield Input(self._context.expand(path, root=root), str(path))
         else:
-            yield Loaded(stream.parse_source(text, str(path), in_folder=in_folder), "plain")
+            yield Input(text, str(path), in_folder)
 
-    def _chart(self, chart: Path | str, source: SourceSettings, item: Item) -> Loaded:
+    def _chart(self, chart: Path | str, source: SourceSettings, item: Item) -> Input:
         from render.project.helm import Call
 
-        context = self._context
-        if context.downloader.offline and not isinstance(chart, Path):
+        if self._context.downloader.offline and not isinstance(chart, Path):
             fix = "run without --offline, or `helm pull` the chart and name the file"
             raise RenderError(f"helm would download {shown(chart)}", fix)
-        call = Call.of(chart, source, item.piece, context.target)
-        context.has_reader |= source.values is None or bool(source.values_key)
-        context.values_read |= context.run.charts.values_read(call, source, context.values.data)
-        documents, notes = context.run.charts.render(call)
-        self.notes += notes
-        return Loaded(documents, "helm")
+        return Input(Call.of(chart, source, item.piece, self._context.target))
+
+    def _kustomization(self, folder: Path) -> Input:
+        return Input(kustomize.build(folder, self._context.downloader.offline), f"{folder} (kustomize build)")
 
 
 def as_source(entry: str | SourceSettings) -> SourceSettings:
@@ -126,10 +151,10 @@ def as_source(entry: str | SourceSettings) -> SourceSettings:
     return entry
 
 
-def _chart_of(source: SourceSettings, folder: Path) -> Path | str:
+def _chart_of(source: SourceSettings, folder: Folder) -> Path | str:
     """A path, or a name for helm to look up. Empty for a source that is no chart."""
     if source.helm:
-        return folder / source.helm if os.path.exists(folder / source.helm) and not source.repo else source.helm
+        return folder / source.helm if not source.repo and os.path.exists(folder / source.helm) else source.helm
     return folder / source.path if source.path and os.path.isfile(folder / source.path / "Chart.yaml") else ""
 
 
@@ -138,37 +163,42 @@ def prepare_charts(run: Run, targets: Iterable[Target], workers: int) -> None:
     calls = []
     for target in targets:
         for item in target.settings.entries("sources"):
-            chart = _chart_of(source := as_source(item.value), item.piece.folder)
-            if chart and (isinstance(chart, Path) or not run.downloader.offline):
-                from render.project.helm import Call
+            with suppress(RenderError):  # The build will say it, with its place.
+                chart = _chart_of(source := as_source(item.value), item.piece.folder)
+                if chart and (isinstance(chart, Path) or not run.downloader.offline):
+                    from render.project.helm import Call
 
-                with suppress(RenderError):  # The build will say it, with its place.
                     calls.append(Call.of(chart, source, item.piece, target))
     if len(calls) > 1:
         run.charts.prepare(calls, workers)
 
 
-def _kustomize(folder: Path) -> Loaded:
-    text = programs.run("kustomize", "build", programs.operand(folder))
-    return Loaded(stream.parse_source(text, f"{folder} (kustomize build)"), "plain")
+def _as_patch(entry: str | PatchSettings) -> PatchSettings:
+    return PatchSettings(path=entry) if isinstance(entry, str) else entry
+
+
+def patch_input(item: Item, context: Context) -> Input:
+    entry, inline = _as_patch(item.value), item.raw("patch")
+    if bool(entry.path) == (inline is not None):
+        raise RenderError("a patch needs one of `path` and `patch`", "give exactly one")
+    if not entry.path:  # As text, so that it reads as manifests do, with Kubernetes' numbers and placeholders' quoting.
+        return Input(inline if isinstance(inline, str) else dump(inline), f"{item.position()} (patch)")
+    path = item.piece.folder / entry.path
+    if path.suffix == ".j2":
+        context.has_reader = True
+        return Input(context.expand(path), str(path))
+    return Input(files.read_text(path), str(path))
 
 
 def load_patches(item: Item, context: Context) -> list[Patch]:
     """The patches of one entry."""
-    entry: PatchSettings = PatchSettings(path=item.value) if isinstance(item.value, str) else item.value
-    inline, path = item.raw("patch"), item.piece.folder / entry.path
-    if bool(entry.path) == (inline is not None):
-        raise RenderError("a patch needs one of `path` and `patch`", "give exactly one")
-    if path.suffix == ".j2":
-        context.has_reader = True
-        output = context.expand(path)
-        found = list(load_all(output.text, str(path), slots=output))
-    elif entry.path:
-        found = list(load_all(files.read_text(path), str(path)))
-    else:  # Through text, so that it reads as manifests do, with Kubernetes' numbers and placeholders' quoting.
-        found = list(load_all(inline if isinstance(inline, str) else dump(inline), f"{item.position()} (patch)"))
-    if not found and path.suffix != ".j2":  # A template may well decide to write no patch.
-        raise RenderError("the patch is empty", "write it, or drop the entry")
+    entry, given = _as_patch(item.value), patch_input(item, context)
+    if isinstance(given.content, str):
+        if not (found := list(load_all(given.content, given.name))):
+            raise RenderError("the patch is empty", "write it, or drop the entry")
+    else:  # A template may well decide to write no patch.
+        output = cast("Output", given.content)
+        found = list(load_all(output.text, given.name, slots=output))
     for _, source in found:
         stream.refuse_run_together(source)
     return [Patch(body, entry, source.position if entry.path else item.position) for body, source in found]

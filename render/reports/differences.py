@@ -15,6 +15,7 @@ LONGEST_MARKDOWN = 60_000
 
 _SIGNS = {"added": "+", "removed": "-", "changed": "!"}
 _HEADLINES = {
+    "refused": "The server will refuse these, and they hold data",
     "recreate": "Must be recreated",
     "permissions": "Permissions gained",
     "images": "Images",
@@ -135,7 +136,7 @@ def _objects(review: Review) -> dict[str, str]:
 
 def json(reviews: list[Review]) -> str:
     if len(reviews) == 1 and not reviews[0].target:
-        return as_json({key: getattr(reviews[0], key) for key in ("recreate", "permissions", "differences")})
+        return as_json({key: getattr(reviews[0], key) for key in ("refused", "recreate", "permissions", "differences")})
     return as_json({"targets": reviews})
 
 

@@ -44,7 +44,9 @@ def decode(data: bytes, name: str) -> str:
 
 def unreadable(path: Path, error: Exception) -> RenderError:
     fix = "check the path and its permissions"
-    if isinstance(error, FileNotFoundError) and path.parent.is_dir():
+    if isinstance(error, FileNotFoundError) and "{{" in str(path):
+        fix = "paths are not templates, so there is no such file; write the name out"
+    elif isinstance(error, FileNotFoundError) and path.parent.is_dir():
         match = closest(path.name, (entry.name for entry in path.parent.iterdir()), 0.8)
         fix = f"did you mean {path.with_name(match)}?" if match and match != path.name else "check the path"
     return RenderError(f"cannot read {path}: {getattr(error, 'strerror', error)}", fix)

@@ -16,7 +16,11 @@ _QUOTED_INPUT = (
     (r"(unknown anchor )'.*'", r"\1'...'"),
     (r"(cannot (?:unmarshal|decode) !!\w+ )`.*`", r"\1`...`"),
     (r"(invalid (?:map key|literal source|key name):? |cannot have key ).*", r"\1..."),
-    (r"""(?s)(map\[|\{\{|\{"|node contents:|original source:|\[patch: ).*""", r"\1..."),
+    # Go's errors end with their cause, so what follows the last closing bracket stays.
+    (r"(?s)map\[(?:.*\](?=: )|.*)", "map[...]"),
+    (r"(?s)\{\{(?:.*\}\}[^\n]*?(?=: )|.*)", "{{...}}"),
+    (r'(?s)\{"(?:.*\}(?=: )|.*)', "{...}"),
+    (r"(?s)(node contents:|original source:|\[patch: ).*", r"\1..."),
     (r"(literal sources )\[.*\]", r"\1[...]"),
     (r"""(patch.* from )\[(?s:.*)""", r"\1[...]"),
 )

@@ -117,6 +117,10 @@ class Output:
             ]
         )
 
+    @property
+    def values(self) -> list[Any]:
+        return [piece.value for piece in self._pieces if isinstance(piece, Value)]
+
     def fill(self, scalar: str, style: str) -> Any:
         """A parsed scalar with its values in place. One that is a bare slot keeps the value's type."""
         if not style and (alone := _SLOTS.fullmatch(scalar)):

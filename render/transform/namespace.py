@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from render.fields import ensure_map, string
+from render.fields import ensure_map, mapping, string
 from render.kube.document import Document
 from render.kube.schema import Schemas
 from render.kube.workloads import templates
@@ -12,6 +12,7 @@ from render.patterns import lazy
 from render.transform.moved import Moved
 
 _GRANTS = ("Role", "RoleBinding")
+_CLUSTER_WIDE = "sealedsecrets.bitnami.com/cluster-wide"
 _SYSTEM = ("kube-system", "kube-public", "kube-node-lease")
 _LOOKS_CLUSTER_SCOPED = lazy(r"^(Cluster|Global)[A-Z]|Clusterwide")
 
@@ -40,6 +41,7 @@ def move(
         if old and (document in placed or not is_at_home or _is_fixed(document)):
             staying.add(old)
         elif old != namespace:
+            _require_movable(document, namespace)
             moved.record(document)
             ensure_map(document.data, "metadata")["namespace"] = namespace
 
@@ -96,6 +98,18 @@ def _homes(documents: list[Document]) -> set[str]:
     if any(not each.namespace for each in documents):  # Kubebuilder writes `system` for "wherever this goes".
         homes |= {"system"}
     return homes or {each.namespace for each in residents}
+
+
+def _require_movable(document: Document, namespace: str) -> None:
+    """A SealedSecret is encrypted for one namespace, unless it says otherwise."""
+    if document.kind != "SealedSecret":
+        return
+    template = mapping(document.data, "spec", "template", "metadata")
+    sealed_for = document.namespace or string(template, "namespace")
+    is_cluster_wide = "true" in (string(each, "annotations", _CLUSTER_WIDE) for each in (document.metadata, template))
+    if sealed_for not in ("", namespace) and not is_cluster_wide:
+        fix = f"seal it again with `kubeseal --namespace {namespace}`, or give its source `namespace: {sealed_for}`"
+        raise document.error(f"it is sealed for {sealed_for}, and could not be unsealed in {namespace}", fix)
 
 
 def _is_fixed(document: Document) -> bool:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from msgspec import Struct, field
@@ -17,7 +16,9 @@ from yaml._yaml import CParser
 from render.errors import RenderError
 from render.fields import canonical, dig, same
 from render.patterns import lazy
+from render.sequences import Pair, paired
 from render.yamlio.reader import Reader
+from render.yamlio.scalars import Styled
 from render.yamlio.source import Source
 from render.yamlio.writer import dump, inline
 
@@ -105,7 +106,8 @@ class _Rewriter:
             return self._in_map(node, old, new) if node.kind is dict else self._in_list(node, old, new)
         is_one_line = not isinstance(new, dict | list) and "\n" not in str(new)
         if node.kind is None and node.start < node.end and node.style not in ("|", ">") and is_one_line:
-            written = inline(new, node.style) if node.style else dump(new).rstrip("\n")
+            keeps_the_quotes = node.style and not isinstance(new, Styled)
+            written = inline(new, node.style) if keeps_the_quotes else dump(new).rstrip("\n")
             return [_Edit(node.start, node.end, written)]
         return None
 
@@ -193,13 +195,7 @@ def _block(data: Any, column: int) -> str:
     return "".join(" " * column + line if line != "\n" else line for line in re.findall(".*\n", dump(data)))
 
 
-def _paired(old: list[Any], new: list[Any]) -> Iterator[tuple[int | None, int | None]]:
-    """Which item became which, in order. Items are known by their names, or else by their whole values."""
+def _paired(old: list[Any], new: list[Any]) -> Iterator[Pair]:
+    """Items are known by their names, or else by their whole values."""
     was, now = ([canonical(dig(item, "name") or item) for item in items] for items in (old, new))
-    if was == now[: len(was)]:
-        yield from zip_longest(range(len(was)), range(len(now)))
-        return
-    from difflib import SequenceMatcher
-
-    for _, start, end, new_start, new_end in SequenceMatcher(None, was, now).get_opcodes():
-        yield from zip_longest(range(start, end), range(new_start, new_end))
+    return paired(was, now)

@@ -33,7 +33,9 @@ def test_case(case):
 
 
 @pytest.mark.parametrize(
-    "check", [each for each in checks.BUILT_IN if not each.is_on_request], ids=lambda check: check.id
+    "check",  # No file can show that a chart is random: tests/project/test_random.py has that one.
+    [each for each in checks.BUILT_IN if not each.is_on_request and each.id != "chart-random"],
+    ids=lambda check: check.id,
 )
 def test_every_check_has_a_case_and_a_description(check):
     assert check.id in {each.check for each in render.check(TESTDATA / "checks" / f"{check.id}.yaml")}

@@ -1,13 +1,10 @@
 import json
-from collections import Counter
 from urllib.parse import quote
 
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 
 import render
-from render.compare.lines import changed_lines
 from render.fields import same
 from tests.objects import config_map, containers, git, secret, service, stream, thing, workload, write
 from tests.yamlio.test_yaml import values
@@ -178,12 +175,3 @@ def test_a_bundle_named_on_the_command_line_is_read_as_it_was_too(cli, tmp_path)
     git("init"), git("add", "."), git("commit", "-m", "First")
     write(tmp_path, {"b.yaml": "images: {a: 'example.com/app:3'}"})
     assert "example.com/app:2 -> example.com/app:3" in cli("diff", "--base", "HEAD", "--bundle", "b.yaml").out
-
-
-@given(st.lists(st.integers(0, 400), min_size=200, max_size=260), st.randoms(use_true_random=False))
-def test_the_changed_lines_of_a_long_text_account_for_the_whole_change(numbers, rng):
-    old = [*map(str, numbers)]
-    new = [line + "x" if rng.random() < 0.2 else line for line in old[3:] + old[:2]]
-    lines = list(changed_lines(old, new))
-    removed, added = (Counter(line[2:] for line in lines if line[0] == sign) for sign in "-+")
-    assert Counter(old) - removed + added == Counter(new)

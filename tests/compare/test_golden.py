@@ -163,7 +163,7 @@ def test_it(name, manifest_snapshot):
 
 
 def test_the_pytest_fixture(pytester):
-    def run(*options, value="hunter1", kinds=("ConfigMap", "Secret")):
+    def run(*options, value="one", kinds=("ConfigMap", "Secret")):
         pytester.makepyfile(test_suite=SUITE.replace("VALUE", repr(value)).replace("KINDS", repr(kinds)))
         return pytester.runpytest_subprocess("-p", "no:cacheprovider", "--tb=line", *options)
 
@@ -175,7 +175,7 @@ def test_the_pytest_fixture(pytester):
     recorded = snapshot_of(golden)
     assert len(recorded) == 7
     assert run().ret == 0
-    run(value="changed").stdout.fnmatch_lines(["*ConfigMap x: data.k: hunter1 -> changed*"])
+    run(value="two").stdout.fnmatch_lines(["*ConfigMap x: data.k: one -> two*"])
     assert run("--snapshot-update", "-k", "test_it[a]", kinds=("ConfigMap",)).ret == 0
     assert recorded.keys() - snapshot_of(golden).keys() == {"test_suite/test_it[a]/secret_x.yaml"}
 

@@ -35,6 +35,36 @@ def test_what_must_be_recreated_comes_first(cli, tmp_path):
     )
 
 
+def crd(scope="Namespaced", version="v1"):
+    versions = [{"name": version, "served": True, "storage": True}]
+    spec = {"group": "example.com", "scope": scope, "names": {"kind": "Db", "plural": "dbs"}, "versions": versions}
+    return thing("apiextensions.k8s.io/v1", "CustomResourceDefinition", "dbs.example.com", None, spec)
+
+
+def claim(size):
+    return thing("v1", "PersistentVolumeClaim", "data", spec={"resources": {"requests": {"storage": size}}})
+
+
+def kept(**options):
+    found = workload(**options)
+    found["metadata"]["annotations"] = {"helm.sh/resource-policy": "keep"}
+    return found
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        (crd(version="v1beta1"), crd(), "v1beta1 must stay in spec.versions until the stored objects are migrated"),
+        (crd(), crd(scope="Cluster"), "deleting a CRD deletes all its objects"),
+        (claim("2Gi"), claim("1Gi"), "deleting a claim can delete its volume"),
+        (kept(), kept(labels={"app": "new"}), "marked to be kept"),
+    ],
+)
+def test_what_holds_data_is_never_to_be_recreated(cli, tmp_path, old, new, says):
+    found = report(cli, tmp_path, [old], [new])
+    assert (found["recreate"], says in found["refused"][0], says in found["differences"][0]["instead"]) == ([], 1, 1)
+
+
 def test_a_hook_is_made_anew_and_so_may_change():
     old, new = (workload(kind="Job", image=f"example.com/app:{tag}") for tag in "12")
     assert [each.immutable for each in render.diff(old, new)] == [True]

@@ -1,10 +1,13 @@
+import hashlib
+
 import pytest
 
 import render
 from render.image.mirrors import Mirrors
+from render.kube import ignition
 from render.kube.ignition import encode
 from render.yamlio.writer import dump
-from tests.objects import build, config_map, containers, one, thing, workload
+from tests.objects import build, config_map, containers, one, stream, thing, workload
 
 DIGEST = "@sha256:" + "a" * 64
 
@@ -104,3 +107,15 @@ def test_the_bundle_s_images_are_mirrored_in_config_maps(tmp_path):
         mirrors={"example.com": "m.example"},
     )
     assert one(result, "ConfigMap")["data"]["images"] == '{"a": "m.example/app:2", "b": "example.com/prose:1"}'
+
+
+@pytest.mark.parametrize("compression", ["", "gzip"])
+def test_a_rewritten_static_pod_inherits_no_compression_or_hash_from_an_earlier_file(compression):
+    pod = ignition.encode(stream(workload(kind="Pod")))
+    contents = {"source": pod, "compression": compression, "verification": {"hash": "sha256-00"}}
+    config = {"storage": {"files": [{"path": "/etc/kubernetes/manifests/a.yaml", "contents": contents}]}}
+    machine = thing("machineconfiguration.openshift.io/v1", "MachineConfig", "a", None, {"config": config})
+    [mirrored] = render.inject(machine, mirrors={"example.com": "example.org"}).objects
+    written = mirrored["spec"]["config"]["storage"]["files"][0]["contents"]
+    digest = hashlib.sha512(ignition.decode(written["source"]).encode()).hexdigest()
+    assert (written["compression"], written["verification"]) == ("", {"hash": f"sha512-{digest}"})

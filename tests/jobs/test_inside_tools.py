@@ -75,3 +75,9 @@ def test_internal_annotations_pass_through_and_are_not_copied(cli):
     assert [(each["severity"], each["resourceRef"]["kind"]) for each in answer["results"]] == [
         ("warning", "Deployment")
     ]
+
+
+def test_a_resource_list_keeps_its_comments():
+    items = yaml.safe_dump({"items": [workload()]}).replace("namespace: ns", "namespace: ns # kpt-set: ${space}")
+    text = "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\n" + items
+    assert "namespace: ns # kpt-set: ${space}" in render.inject(text, "app").to_yaml()

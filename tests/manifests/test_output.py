@@ -140,3 +140,13 @@ def test_a_folder_of_format_1_is_taken_over_and_nothing_unproven_is_removed(cli,
     assert (run.status, "written/dev does not say that this project wrote it" in run.err) == (0, True)
     assert list(snapshot_of("written/prod")) == [".render-files", "40-configmap_ns_new.yaml"]
     assert snapshot_of("written/dev") == dev
+
+
+def test_a_dropped_object_s_file_goes_whatever_its_line_ends_and_an_edited_one_is_named(cli, tmp_path):
+    write(tmp_path, {"render.yaml": "sources: [a.yaml]", "a.yaml": stream(*map(config_map, "abc"))})
+    cli("build", "-o", "out")
+    for path in (tmp_path / "out/default").iterdir():
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n") + (b"# Mine." if "_c." in path.name else b""))
+    write(tmp_path, {"a.yaml": config_map("a")})
+    assert "40-configmap_ns_c.yaml is no longer built" in cli("build", "-o", "out").err
+    assert sorted(os.listdir("out/default"))[1:] == ["40-configmap_ns_a.yaml", "40-configmap_ns_c.yaml"]

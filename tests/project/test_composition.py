@@ -59,6 +59,13 @@ def test_mistakes_in_composing(cli, tmp_path, config, says):
     assert (run.status, says in run.err) == (2, True)
 
 
+def test_deep_includes_and_bases_meet_a_limit(cli, tmp_path):
+    write(tmp_path, {f"{number}.yaml": f"include: [{number + 1}.yaml]" for number in range(200)})
+    write(tmp_path, {"render.yaml": "bases:\n" + "".join(f"  b{n}: {{extends: [b{n + 1}]}}\n" for n in range(200))})
+    assert "limit of 128" in cli("build", "-f", "0.yaml").err
+    assert "limit of 128" in cli("build").err
+
+
 def test_an_included_file_has_its_own_folder_and_keeps_its_defaults_to_its_targets(cli, tmp_path):
     files = {
         "render.yaml": "include: [shared/all.yaml, 'regions/*.yaml']\nvalues: {b: top}\ntargets: {home: }",

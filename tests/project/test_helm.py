@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import subprocess
 
 import pytest
@@ -6,6 +8,7 @@ import pytest
 import render
 from tests.objects import (
     all_of,
+    config_map,
     containers,
     one,
     stream,
@@ -135,3 +138,36 @@ def test_a_value_is_kept_out_of_helm_s_error_in_the_form_that_the_chart_gave_it(
     write(chart, {"render.yaml": "sources: [chart]", "chart/templates/bad.yaml": f"{{{{ {call} }}}}"})
     run = cli("build", f"--set=tag={value}")
     assert ("helm failed" in run.err, "hunter" in run.err.lower()) == (True, False)
+
+
+@pytest.mark.parametrize("helm", ["helm", "helm3"])
+def test_a_long_whole_number_reaches_the_chart_whole(chart, cli, needs, monkeypatch, helm):
+    needs(helm)
+    (chart / "bin").mkdir(), (chart / "bin/helm").symlink_to(shutil.which(helm))
+    monkeypatch.setenv("PATH", f"{chart}/bin{os.pathsep}{os.environ['PATH']}")
+    shown = '{{ .Values.tag }} {{ .Values.password }} {{ range index .Values "a.b" }}{{ .id }}{{ .name }} {{ end }}'
+    config = "sources: [chart]\nvalues: {password: 48151623, a.b: [{id: 1, name: x}, {id: 1000660000, name: z}]}"
+    write(chart, {"render.yaml": config, "chart/templates/numbers.yaml": stream(config_map("numbers", shown=shown))})
+    assert "20270104 48151623 1x 1000660000z" in " ".join(cli("build", "--set", "tag=20270104").out.split())
+
+
+def test_a_missing_values_file_is_named_with_its_cause(chart, cli):
+    write(chart, {"render.yaml": "sources: [{helm: chart, valuesFiles: ['{{ target }}.yaml']}]"})
+    assert "{{ target }}.yaml: No such file or directory\n  fix: paths are not templates" in cli("build").err
+
+
+@pytest.mark.parametrize(
+    "kustomization",
+    [
+        "resources: ['http://127.0.0.1:9/a.yaml']",
+        "components: ['127.0.0.1:9/shop.git//base']",
+        "patches: [{path: 'http://127.0.0.1:9/a.yaml'}]",
+        "configMapGenerator: [{name: a, files: ['a=http://127.0.0.1:9/a']}]",
+        "transformers: [plugin.yaml]",
+    ],
+)
+def test_offline_kustomize_is_not_run_on_what_it_would_download(cli, tmp_path, kustomization):
+    files = {"top/kustomization.yaml": "resources: [../base]", "base/kustomization.yaml": kustomization}
+    plugin = "apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: a}\npath: http://127.0.0.1:9/a.yaml"
+    write(tmp_path, {**files, "base/plugin.yaml": plugin, "render.yaml": "sources: [top]"})
+    assert "kustomize would download it" in cli("build", "--offline").err

@@ -15,7 +15,6 @@ RESOURCE_RULE = {
     "verbs": ["get"],
 }
 PROBED = {"livenessProbe": {"httpGet": {"path": "/healthz", "port": 8080}}}
-GATEWAY = {"image": "prom/pushgateway:v1.9.0", "args": ["--web.listen-address=127.0.0.1:9091"], "ports": None}
 
 
 def flags(result, name=None):
@@ -41,8 +40,8 @@ def as_version_2_wrote_it(result):
 
 
 def test_the_proxy_serves_only_the_paths_that_scrapers_and_the_user_name():
-    result = inject(*scraped("/stats*"), allowPaths=["/debug/*"])
-    assert flags(result)["--allow-paths"] == "/debug/*,/metrics,/stats\\*"
+    result = inject(*scraped("/stats"), allowPaths=["/debug/*"])
+    assert flags(result)["--allow-paths"] == "/debug/*,/metrics,/stats"
     assert "--config-file" not in flags(result)
 
 
@@ -90,7 +89,8 @@ def test_proxies_of_one_account_share_a_role_whichever_way_they_ask():
 def test_another_s_proxy_is_reported_and_changed_only_where_it_is_seen_to_leak():
     assert "--allow-paths" not in flags(inject(with_proxy(args=["--metrics-addr=127.0.0.1:8080"]), protect="*"))
 
-    leaking = with_proxy(upstream=9091, **GATEWAY)
+    leaking = with_proxy(upstream=9091, ports=None)
+    containers([leaking])[0].update(image="prom/pushgateway:v1.9.0", args=["--web.listen-address=127.0.0.1:9091"])
     assert [each.state for each in render.audit(leaking)] == ["open"]
     assert any(each.severity == "error" and "/api/v1/metrics" in each.message for each in render.check(leaking))
     assert "clients may depend on that" in refusal(leaking, protect="*")

@@ -8,6 +8,7 @@ import yaml
 
 import render
 from render.kube import stream
+from render.kube.stream import parse
 from render.manifests import inputs
 from render.providers.capi.variables import substitute
 from render.wiring import Wiring
@@ -62,7 +63,7 @@ def wiring_facts(manifests):
             {
                 key: option.value.strip(" /").removeprefix("0.0.0.0")
                 for key, option in proxy.flags.items()
-                if key != "logtostderr"
+                if key not in ("logtostderr", "allow-paths")  # Upstream's proxy for CRI-O serves any path.
             }
             for proxy in pod.proxies
         ]
@@ -351,3 +352,25 @@ def test_no_empty_field_is_written():
         '      cluster.x-k8s.io/control-plane: ""',
     ]
     assert len(all_of(list(yaml.safe_load_all(text)), "CloudStackMachineTemplate")) == 2
+
+
+def filled_in(text, **variables):
+    filled = substitute(f"apiVersion: v1\nkind: Thing\n{text}", "f", variables)
+    return parse(filled.text, "f", filled)[0].data["value"]
+
+
+def test_a_default_demands_no_variable_and_has_no_escapes():
+    assert filled_in('value: "${A:=${B}}|${C:=x$$y}|$$"') == "|x$$y|$"
+
+
+@pytest.mark.parametrize("password", ["it's", 'say "a"', "a #b", "a: b", "a\\nb", "*a"])
+@pytest.mark.parametrize("quote", ["", "'", '"'])
+def test_a_variable_stays_text_in_a_yaml_file_inside_a_string(quote, password):
+    text = filled_in(f"value: |\n  # Logins.\n  word: {quote}${{WORD}}{quote}\n", WORD=password)
+    assert (yaml.safe_load(text), text.startswith("# Logins.")) == ({"word": password}, True)
+
+
+def test_a_variable_that_would_end_its_quotes_in_another_format_is_refused():
+    with pytest.raises(render.RenderError, match="quote mark") as raised:
+        filled_in('value: |\n  [Global]\n  word = "${WORD}"\n', WORD='hunter"2')
+    assert "hunter" not in str(raised.value)

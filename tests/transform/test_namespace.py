@@ -133,3 +133,11 @@ def test_settings_that_name_the_namespace_follow_and_look_alikes_do_not(tmp_path
         "mesh": "rootNamespace: new\nmetrics_namespace: redis\n",
         "operator-namespace": "new",
     }
+
+
+def test_a_sealed_secret_moves_only_if_it_is_sealed_for_any_namespace(tmp_path):
+    sealed = thing("bitnami.com/v1alpha1", "SealedSecret", "db", spec={"encryptedData": {"a": "AAAA"}})
+    with pytest.raises(render.RenderError, match="sealed for ns, and could not be unsealed in moved"):
+        build(tmp_path, sealed, namespace="moved")
+    sealed["metadata"]["annotations"] = {"sealedsecrets.bitnami.com/cluster-wide": "true"}
+    assert one(build(tmp_path, sealed, namespace="moved"), "SealedSecret")["metadata"]["namespace"] == "moved"

@@ -10,6 +10,7 @@ from render.fields import everything, same
 from render.yamlio.reader import Reader
 from render.yamlio.rewrite import rewrite
 from render.yamlio.source import Source
+from tests.objects import build
 
 TEXT = """\
 # The operator.
@@ -93,3 +94,12 @@ def test_an_alias_that_is_to_differ_from_its_anchor_is_written_out(changed):
     result = render.inject(text, mirrors={"a.example": "b.example"})
     result.objects[0][changed]["x"] = 2
     assert read(result.to_yaml()) == result.objects[0]
+
+
+@pytest.mark.parametrize("old", ["a: ${A}\n", "a: '${A}'\n", 'a: "x"\n', "a: [1]\n", "a: {b: 1}\n"])
+@pytest.mark.parametrize("written", ["${A}", '"${A}"'])
+def test_a_placeholder_keeps_the_quotes_of_the_patch_that_brings_it(tmp_path, old, written):
+    patch = f"a:\n  b: {written}\n" if "{b" in old else f"a:\n- {written}\n" if "[" in old else f"a: {written}\n"
+    files = {"in.yaml": "apiVersion: example.com/v1\nkind: Set\nmetadata: {name: a}\n" + old, "patch.yaml": patch}
+    text = build(tmp_path, files=files, patches=[{"path": "patch.yaml", "target": {"kind": "Set"}}]).to_yaml()
+    assert text.replace("'", '"').count('"${A}"') == written.count('"') // 2

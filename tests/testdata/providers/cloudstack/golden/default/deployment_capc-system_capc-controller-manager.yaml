@@ -1,4 +1,5 @@
 # render golden file: deployment_capc-system_capc-controller-manager.yaml
+# of the target default of pytest
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -74,6 +75,7 @@ spec:
         args:
         - --secure-listen-address=:8443
         - --upstream=http://127.0.0.1:8080/
+        - --allow-paths=/metrics
         ports:
         - name: https
           containerPort: 8443

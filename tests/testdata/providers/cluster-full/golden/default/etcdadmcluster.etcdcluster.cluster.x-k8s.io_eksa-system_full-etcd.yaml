@@ -29,7 +29,7 @@ spec:
     - test -L /var/log || { test ! -e /var/log || mv /var/log "$(mktemp -u /var/log-XXXXXXXXXX)"; mkdir -p /data/log && ln -s /data/log /var/log; }
     cipherSuites: TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256
     proxy:
-      httpProxy: http://user:p%40ss@proxy.example.com:3128
+      httpProxy: http://user:<masked>@proxy.example.com:3128
       httpsProxy: http://proxy.example.com:3128
       noProxy:
       - 192.168.0.0/16

@@ -186,7 +186,7 @@ spec:
       owner: root:root
       content: |
         [Service]
-        Environment="HTTP_PROXY=http://user:p%%40ss@proxy.example.com:3128"
+        Environment="HTTP_PROXY=http://user:<masked>@proxy.example.com:3128"
         Environment="HTTPS_PROXY=http://proxy.example.com:3128"
         Environment="NO_PROXY=192.168.0.0/16,10.96.0.0/12,.example.com,localhost,127.0.0.1,.svc,cloudstack.example.com,192.0.2.1:443"
     - path: /etc/containerd/certs.d/mirror.example.com:5000/ca.crt

@@ -3,20 +3,12 @@
 ---
 apiVersion: apps/v1
 kind: Deployment
-metadata:
-  name: capc-controller-manager
-  namespace: capc-system
+metadata: {name: capc-controller-manager, namespace: capc-system}
 spec:
   replicas: ${REPLICAS:=1}
-  selector:
-    matchLabels:
-      control-plane: capc
+  selector: {matchLabels: {control-plane: capc}}
   template:
-    metadata:
-      labels:
-        control-plane: capc
-      annotations:
-        kubectl.kubernetes.io/default-container: manager
+    metadata: {labels: {control-plane: capc}, annotations: {kubectl.kubernetes.io/default-container: manager}}
     spec:
       serviceAccountName: capc
       containers:
@@ -33,6 +25,7 @@ spec:
         - --upstream=http://127.0.0.1:8080/
         - --tls-cert-file=/etc/tls/private/tls.crt
         - --tls-private-key-file=/etc/tls/private/tls.key
+        - --allow-paths=/metrics
         ports:
         - name: https
           containerPort: 8443

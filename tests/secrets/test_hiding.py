@@ -1,5 +1,6 @@
 import base64
 import json
+import os
 
 import pytest
 
@@ -63,6 +64,22 @@ PLACES = {
     ),
     "a bootstrap token": lambda value: thing("example.com/v1", "Join", "a", spec={"bootstrapToken": {"token": value}}),
     "a misspelt field": lambda value: f"{HEAD}stringdata: {{password: {value}}}\n",
+    "a field of a custom resource": lambda value: thing(
+        "example.com/v1", "Db", "a", spec={"a": {"rootPassword": value}}
+    ),
+    "a URL": lambda value: config_map(a=f"postgres://shop:{value}@db:5432/shop"),
+    "a flag": lambda value: workload(args=[f"--db-password={value}", "--token", value], ports=None),
+    "a line of a config file": lambda value: config_map(a=f"[db]\nhost = db\npassword = {value}\n"),
+    "the last applied configuration": lambda value: thing(
+        "v1", "ServiceAccount", "a", annotations={"last": json.dumps(workload(env=[{"name": "PASS", "value": value}]))}
+    ),
+    "a Secret, and an innocent name": lambda value: stream(
+        secret(a=value), config_map(b=f"-p{value}", c=b64(value)), workload(args=["login", value], ports=None)
+    ),
+    "a URL in a Secret, and an innocent name": lambda value: stream(
+        {**thing("v1", "Secret", "a"), "data": {"url": b64(f"amqp://shop:{value}@queue")}}, config_map(b=value)
+    ),
+    "a Secret, and a comment": lambda value: stream(secret(a=value), config_map()) + f"# It was {value}.\n",
 }
 
 
@@ -114,3 +131,48 @@ def test_a_private_key_in_base64_is_cut_out_of_a_script():
     old, new = (config_map(a=f"echo {b64(key(value * 30))} | base64 -d\n") for value in "AB")
     [difference] = render.diff(old, new)
     assert "LS0t" not in str(difference)
+
+
+SHOP = {
+    "render.yaml": "sources: [shop.yaml.j2]\nvalues: {word: hunter2-x, pin: 48151623, level: critical, app: shop-api}",
+    "shop.yaml.j2": stream(
+        secret(all="{{ values.word }}/{{ values.pin }}/{{ values.level }}/{{ values.app }}"),
+        config_map("shop-api", a="{{ values.word }}", b="{{ values.level }}", c="{{ values.app }}"),
+    )
+    + "---\napiVersion: example.com/v1\nkind: Lock\nmetadata: {name: a}\nspec: {code: {{ values.pin }}}\n",
+}
+
+
+def test_a_value_that_reaches_a_part_of_a_secret_is_hidden_unless_it_is_common(cli, tmp_path):
+    write(tmp_path, SHOP)
+    assert [each.value for each in render.values()] == ["<masked>", "<masked>", "critical", "shop-api"]
+    cli("test", "--update"), cli("build", "-o", "out")
+    recorded = str(snapshot_of("golden"))
+    assert [word in recorded for word in ("hunter", "48151623", "b: critical", "c: shop-api")] == [0, 0, 1, 1]
+    assert os.stat("out/default/40-configmap_ns_shop-api.yaml").st_mode & 0o077 == 0
+
+
+def test_values_hides_what_may_be_a_secret_if_the_target_does_not_render(cli, tmp_path):
+    write(tmp_path, {**SHOP, "shop.yaml.j2": SHOP["shop.yaml.j2"] + "{{ fail('no') }}"})
+    run = cli("values")
+    assert ("hunter" in run.out, "does not render" in run.err) == (False, True)
+
+
+def test_a_template_s_own_error_keeps_its_cause_and_loses_the_password(cli, tmp_path):
+    template = "{{ fail(values.password ~ ' is too short') }}"
+    write(tmp_path, {"render.yaml": "sources: [a.j2]\nvalues: {password: hunter2}", "a.j2": template})
+    assert "<masked> is too short" in cli("build").err
+
+
+def test_an_old_golden_file_does_not_show_the_old_password_in_a_report(cli, tmp_path):
+    write(tmp_path, {"render.yaml": "sources: [a.yaml]", "a.yaml": config_map(a="-p hunter1")})
+    cli("test", "--update")
+    write(tmp_path, {"a.yaml": stream(config_map(a="-p hunter2"), secret(a="hunter2"))})
+    run = cli("test")
+    assert (run.status, "hunter" in run.out) == (1, False)
+
+
+def test_the_name_of_a_secret_is_no_secret():
+    old, new = ([secret(), thing("example.com/v1", "Db", "a", spec={"secret": name})] for name in ("keys", "more"))
+    new.append({**secret(), "metadata": {"name": "more"}})
+    assert "spec.secret: keys -> more" in str([str(each) for each in render.diff(old, new)])

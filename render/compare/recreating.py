@@ -1,0 +1,45 @@
+"""What to do about a change that the API server refuses, where recreating the object would destroy data."""
+
+from __future__ import annotations
+
+from render.fields import dig, everything, maps, string
+from render.kube.document import Document
+from render.kube.kinds import is_built_in
+
+_INSTEAD = {
+    "CustomResourceDefinition": "deleting a CRD deletes all its objects, so undo the change, or add a CRD of a new name"
+    " and copy the objects over",
+    "PersistentVolumeClaim": "deleting a claim can delete its volume, so undo the change, or copy to a new claim",
+    "PersistentVolume": "deleting a volume can delete its data, so undo the change, or copy to a new volume",
+}
+# A custom resource with one of these fields stands for a database or the like.
+_STORAGE_FIELDS = frozenset(
+    "storage persistence storageClass storageClassName volumeClaimTemplate volumeClaimTemplates".split()
+)
+
+
+def instead(old: Document) -> str:
+    """Empty for an object that can be deleted and made again with nothing lost."""
+    if is_built_in(old.group) and old.kind in _INSTEAD:
+        return _INSTEAD[old.kind]
+    if string(old.annotations, "helm.sh/resource-policy") == "keep":
+        return "it is marked to be kept, so undo the change, or add an object of a new name"
+    if dig(old.data, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete":
+        return "deleting it deletes its claims, so first set `whenDeleted: Retain` in an upgrade of its own"
+    if not is_built_in(old.group) and any(key in _STORAGE_FIELDS for _, key in everything(old.data.get("spec"))):
+        return "deleting it may delete its storage, so undo the change, or move the data as its operator's manual says"
+    return ""
+
+
+def stored_version_dropped(old: Document, new: Document) -> str:
+    """What the server asks for before a CRD may drop the version in which its objects are stored."""
+    if old.kind != "CustomResourceDefinition":
+        return ""
+    kept = [each.get("name") for each in maps(new.data, "spec", "versions")]
+    for version in maps(old.data, "spec", "versions"):
+        if version.get("storage") and version.get("name") not in kept:
+            return (
+                f"{version.get('name')} must stay in spec.versions until the stored objects are migrated"
+                " and it is out of status.storedVersions"
+            )
+    return ""
