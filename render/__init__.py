@@ -15,7 +15,22 @@ from render.errors import RenderError
 from render.version import __version__
 
 if TYPE_CHECKING:
-    from render.api import audit, build, check, diff, images, init, inject, lock, matrix, review, test, values, write
+    from render.api import (
+        audit,
+        build,
+        check,
+        diff,
+        images,
+        init,
+        inject,
+        lock,
+        matrix,
+        mirror_list,
+        review,
+        test,
+        values,
+        write,
+    )
     from render.compare.differences import Difference
     from render.findings import Finding, FindingsError
     from render.jobs.audit import Endpoint
@@ -42,6 +57,7 @@ __all__ = [
     "inject",
     "lock",
     "matrix",
+    "mirror_list",
     "review",
     "test",
     "values",

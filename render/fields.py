@@ -14,7 +14,6 @@ from typing import Any
 import msgspec
 
 from render.errors import RenderError
-from render.patterns import lazy
 
 Map = dict[str, Any]
 FieldPath = tuple[str | int, ...]
@@ -23,7 +22,7 @@ Field = tuple[Any, Any]
 
 # A number's spelling and a placeholder's quotes are attributes, and count too.
 _PACKER = msgspec.msgpack.Encoder(enc_hook=lambda value: (repr(value), getattr(value, "__dict__", None)))
-_KEY_WITH_VALUE = lazy(r"([\w./-]+[:=]).+", re.DOTALL)
+_KEY_WITH_VALUE = re.compile(r"([\w./-]+[:=]).+", re.DOTALL)
 
 
 def dig(node: Any, *path: str | int) -> Any:
@@ -172,12 +171,31 @@ def find(node: Any, path: Sequence[str], walked: FieldPath = ()) -> Iterator[tup
         yield from find(node[path[0]], path[1:], (*walked, path[0]))
 
 
+def keys_of(node: Any) -> Sequence[Any]:
+    """A map's keys, or a list's indexes. A scalar has none."""
+    if isinstance(node, dict):
+        return list(node)
+    return range(len(node)) if isinstance(node, list) else ()
+
+
 def everything(node: Any) -> Iterator[Field]:
     """Every field below a node, each before those inside it."""
-    if isinstance(node, dict | list):
-        for key in list(node) if isinstance(node, dict) else range(len(node)):
-            yield node, key
+    for key in keys_of(node):
+        yield node, key
+        if isinstance(node[key], dict | list):
             yield from everything(node[key])
+
+
+def unequal(one: Any, other: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any, Any]]:
+    """The innermost fields that both have, with different values."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        for key in filter(other.__contains__, one):
+            yield from unequal(one[key], other[key], (*path, key))
+    elif isinstance(one, list) and isinstance(other, list):
+        for index, pair in enumerate(zip(one, other, strict=False)):
+            yield from unequal(*pair, (*path, index))
+    elif one != other:
+        yield path, one, other
 
 
 def merge_into(base: Map, layer: Map) -> None:
@@ -196,6 +214,5 @@ def path_to(node: Any, wanted: Any) -> FieldPath:
         path, part = pending.pop()
         if part is wanted:
             return path
-        if isinstance(part, dict | list):
-            pending += [((*path, key), part[key]) for key in (part if isinstance(part, dict) else range(len(part)))]
+        pending += [((*path, key), part[key]) for key in keys_of(part)]
     return ()

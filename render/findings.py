@@ -24,6 +24,10 @@ class Finding(Struct, frozen=True):
     line: int
     message: str
     fix: str
+    group: str = ""
+    """The object's API group."""
+    port: int | None = None
+    """The port that it is about, if it is about one."""
 
     @property
     def subject(self) -> str:

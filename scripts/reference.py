@@ -5,9 +5,9 @@ from __future__ import annotations
 from inspect import getdoc
 from pathlib import Path
 
-from render.checks import BUILT_IN
+from render.checks.catalogue import BUILT_IN
 from render.jobs.scaffold import project_schema
-from render.reports import as_json
+from render.reports.text import as_json
 
 DOCS = Path(__file__).parent.parent / "docs"
 

@@ -10,7 +10,7 @@ import json
 import sys
 
 from render.fields import Map
-from render.kube.schema import TABLE, from_openapi, shape_name
+from render.kube.schema.shapes import TABLE, from_openapi, shape_name
 
 _NOT_IN_RELEASES = ("authentication.", "authorization.", "events.", "flowcontrol.", "resource.", "core.v1.Event")
 _ZERO_IF_ABSENT = ("integer", "boolean")

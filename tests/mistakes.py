@@ -3,7 +3,7 @@
 import copy
 import random
 
-from render.kube.schema import resolve, table
+from render.kube.schema.shapes import resolve, table
 
 
 def a_value_for(shape, depth=0):

@@ -9,8 +9,8 @@ import yaml
 
 import render
 from render.fields import dig
-from render.kube.schema import table
-from render.kube.schema.rules import DROPPED_FIELDS
+from render.kube.schema.rules.index import DROPPED_FIELDS
+from render.kube.schema.shapes import table
 from render.manifests import inputs
 from tests.cluster import wait_for
 from tests.mistakes import mistakes

@@ -10,7 +10,7 @@ from uuid import uuid4
 import pytest
 
 import render
-from render.kube.schema import TABLE
+from render.kube.schema.shapes import TABLE
 from render.kube.stream import parse
 from render.manifests import inputs
 from render.wiring import Wiring

@@ -21,7 +21,7 @@ class Problem(Struct):
     path: FieldPath = ()
     severity: Severity = "error"
     port: int | None = None
-    """Lets a waiver name one port."""
+    """The port that it is about, which a waiver may name."""
 
 
 class Check(Struct):

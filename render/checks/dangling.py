@@ -15,7 +15,7 @@ from render.fields import mapping, maps, string
 from render.kube import olm
 from render.kube.document import Document
 from render.kube.placeholders import is_unknown
-from render.kube.references import Reference, Rule, references
+from render.kube.references import Reference, ReferenceRule, references
 from render.kube.selectors import may_share_namespace
 from render.wiring import Wiring
 
@@ -96,13 +96,13 @@ class _Inventory:
         fillers = self._filled.get(reference.name, ()) if reference.kind == "Secret" else ()
         return any(may_share_namespace(self.namespace_of(each), self.namespace_of(reference)) for each in fillers)
 
-    def is_named_likewise(self, candidate: _Candidate, rule: Rule) -> bool:
+    def is_named_likewise(self, candidate: _Candidate, rule: ReferenceRule) -> bool:
         """Whether a field like this one names the candidate, so that it is not left over."""
         namespaces = self._named.get((rule, candidate.kind, candidate.name), ())
         return any(may_share_namespace(each, candidate.namespace) for each in namespaces)
 
     @cached_property
-    def _named(self) -> dict[tuple[Rule, str, str], set[str]]:
+    def _named(self) -> dict[tuple[ReferenceRule, str, str], set[str]]:
         named = defaultdict(set)
         for each in self._references:
             named[each.rule, each.kind, each.name].add(self.namespace_of(each))

@@ -11,8 +11,9 @@ from render.errors import suggest
 from render.fields import Map, dig, mapping, maps, string
 from render.kube.placeholders import is_unknown
 from render.kube.selectors import LabelIndex, describe_selector
-from render.wiring import Monitor, Pod, Scrape, Service, Wiring, has_credentials
-from render.wiring.own_security import delegated_auth, may_review, tls_by_options
+from render.wiring import Monitor, Pod, Scrape, Service, Wiring, authorization, has_credentials
+from render.wiring.containers import url_path
+from render.wiring.own_security import may_review
 
 
 def monitor_miswired(wiring: Wiring) -> Iterator[Problem]:
@@ -22,7 +23,7 @@ def monitor_miswired(wiring: Wiring) -> Iterator[Problem]:
     credentials, or without a way to accept its certificate. The same goes for an app that serves HTTPS and
     authorizes callers itself. Selecting nothing is only a warning where the
     Service or pod may be elsewhere, or made by an operator, and so is a Service that leads to a port which
-    the pod does not show.
+    the pod does not show, or a token whose account is not granted what the proxy asks about.
     """
 
     @cache
@@ -37,8 +38,8 @@ def monitor_miswired(wiring: Wiring) -> Iterator[Problem]:
     for scrapes in wiring.scrapes.values():
         for scrape in scrapes:
             if found := _why_refused(scrape):
-                yield Problem(scrape.monitor.document, *found, scrape.path)
-            elif problem := _refused_by_the_app(wiring, scrape):
+                yield Problem(scrape.monitor.document, *found, scrape.path, port=scrape.port)
+            elif problem := _lacks_the_right(wiring, scrape) or _refused_by_the_app(wiring, scrape):
                 yield problem
             elif (
                 scrape.route
@@ -132,20 +133,37 @@ def _why_refused(scrape: Scrape) -> tuple[str, str] | None:
     return None
 
 
+def _lacks_the_right(wiring: Wiring, scrape: Scrape) -> Problem | None:
+    """Only a warning, since the account may be bound elsewhere."""
+    proxy = scrape.pod.proxy_on(scrape.port) if scrape.port else None
+    account = authorization.account_of(wiring, scrape) if proxy else None
+    if not proxy or not account:
+        return None
+    asked, url = authorization.resource_asked_about(wiring, scrape.pod, proxy), string(scrape.endpoint, "path")
+    url = url_path(url or "/metrics")
+    if asked is None or is_unknown(str(asked)) or "{{" in str(asked) or proxy.exempts(url):
+        return None
+    if not authorization.is_turned_away(wiring, account, asked, url):
+        return None
+    message = f"sends the token of {account}, which no role here grants what {proxy.name} of {scrape.pod} asks about"
+    fix = f"bind that account to a role that may get {string(asked, 'resource') or url}"
+    return Problem(scrape.monitor.document, message, fix, scrape.path, "warning", scrape.port)
+
+
 def _refused_by_the_app(wiring: Wiring, scrape: Scrape) -> Problem | None:
     pod, port, endpoint = scrape.pod, scrape.port, scrape.endpoint
     if not port or scrape.implied or pod.proxy_on(port) or _is_unsettled(endpoint):
         return None
-    app, monitor = pod.server_of(port), scrape.monitor.document
-    is_sure, authorizes = tls_by_options(app, port), delegated_auth(app, port)
+    exposure, monitor = wiring.exposure(pod, port), scrape.monitor.document
+    is_sure, authorizes = exposure.tls, exposure.delegated_auth
     reaches = f"reaches port {port} of {pod}"
     if (is_sure or authorizes) and string(endpoint, "scheme").lower() != "https":
         message = f"{reaches} over plain HTTP, but it serves HTTPS ({is_sure or authorizes})"
-        return Problem(monitor, message, "set `scheme: https` and `tlsConfig`", scrape.path, error_if(is_sure))
+        return Problem(monitor, message, "set `scheme: https` and `tlsConfig`", scrape.path, error_if(is_sure), port)
     may_have_some = has_credentials(endpoint) or dig(monitor.data, "spec", "scrapeClass")
     if authorizes and not may_have_some and may_review(wiring, pod):
         message = f"{reaches} with no credentials, but it seems to authorize callers ({authorizes})"
-        return Problem(monitor, message, "set `authorization`", scrape.path, "warning")
+        return Problem(monitor, message, "set `authorization`", scrape.path, "warning", port)
     return None
 
 

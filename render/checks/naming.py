@@ -24,7 +24,7 @@ _NAME_RULES = {
 }
 _DATA_FIELDS = {"ConfigMap": ("data", "binaryData"), "Secret": ("data", "stringData")}
 
-Name = tuple[object, names.Rule, FieldPath]
+Name = tuple[object, names.NameRule, FieldPath]
 
 
 def name_invalid(wiring: Wiring) -> Iterator[Problem]:

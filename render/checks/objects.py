@@ -9,7 +9,7 @@ from render.fields import FieldPath, Map, dig, format_path, numbered, string
 from render.kube.document import Document, Identity
 from render.kube.kinds import CONTAINER_LISTS, is_built_in
 from render.kube.placeholders import is_unknown
-from render.kube.schema import Schemas
+from render.kube.schema.shapes import Schemas
 from render.kube.schema.validate import validate, validate_schemas
 from render.kube.selectors import describe_selector, matches
 from render.wiring import Pod, Wiring
@@ -24,7 +24,8 @@ def duplicate_object(wiring: Wiring) -> Iterator[Problem]:
     """
     seen: dict[Identity, Document] = {}
     for document in wiring.documents:
-        first = seen.setdefault(document.identity, document) if document.name else document
+        identity = document.identity._replace(namespace=document.namespace or wiring.namespace)
+        first = seen.setdefault(identity, document) if document.name else document
         if first is not document:
             yield Problem(document, f"is already defined at {first.position()}", "remove or rename one of them")
 
@@ -98,11 +99,10 @@ def _contradictions(pod: Pod) -> Iterator[Problem]:
     for field in CONTAINER_LISTS:
         for place, container in numbered(pod.spec, field):
             yield from _missing_volumes(pod, container, ("spec", field, place))
-    for listener in pod.listeners if pod.host_network else ():
-        if port_number(dig(listener.declared, "hostPort")) not in (None, 0, listener.port):
-            yield Problem(
-                pod, "on the host network, a hostPort differs from its containerPort", "make them equal", listener.path
-            )
+    for listener in pod.listeners:
+        if pod.host_network and port_number(dig(listener.declared, "hostPort")) not in (None, 0, listener.port):
+            message = "on the host network, a hostPort differs from its containerPort"
+            yield Problem(pod, message, "make them equal", listener.path, port=listener.port)
 
 
 def _missing_volumes(pod: Pod, container: Map, path: FieldPath) -> Iterator[Problem]:

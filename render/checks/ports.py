@@ -9,9 +9,10 @@ from itertools import combinations
 from render.checks.base import Problem, error_if
 from render.fields import mapping, maps, string
 from render.kube.placeholders import assume_defaults, is_unknown
-from render.wiring import Pod, Wiring, endpoints
+from render.wiring import Pod, Wiring
 from render.wiring.binds import scope_of
 from render.wiring.containers import Listener
+from render.wiring.matrix import is_open_on_the_node
 from render.wiring.nodes import MOST_RIVALS, HostPort, addresses_overlap, host_ports, share_nodes
 from render.wiring.pods import Handler
 
@@ -22,15 +23,14 @@ def metrics_open(wiring: Wiring) -> Iterator[Problem]:
     It is the verdict of `render audit`, which also says how each port would be closed.
     """
     for pod in wiring.pods:
-        for each in endpoints.exposures(wiring, pod):
+        for each in wiring.metrics_of(pod):
             if each.state == "open":
                 owner = f" of {each.app.name}" if each.app else ""
                 listeners = [listener for listener in pod.on_port(each.port) if not listener.container.is_proxy]
                 path = listeners[0].path if listeners else each.app.path if each.app else ()
                 fix = "protect it, as `render inject --protect '*'` does; `render audit` says how"
-                yield Problem(
-                    pod, f"the metrics on port {each.port}{owner} are open: {each.why}", fix, path, "warning", each.port
-                )
+                message = f"the metrics on port {each.port}{owner} are open: {each.evidence}"
+                yield Problem(pod, message, fix, path, "warning", each.port)
 
 
 def host_port_without_service(wiring: Wiring) -> Iterator[Problem]:
@@ -40,12 +40,13 @@ def host_port_without_service(wiring: Wiring) -> Iterator[Problem]:
     neither `ports` nor a recognised option shows cannot be seen from the files.
     """
     for pod in wiring.pods:
-        for _, listener, port, host in host_ports(pod):
+        for on_host in host_ports(pod):
+            listener, port = on_host.listener, on_host.port
             served = any(route.leads_to(listener) for route in wiring.routes[pod])
-            if not served and scope_of(host) != "loopback":
+            if not served and is_open_on_the_node(wiring, on_host):
                 message = f"no Service targets host port {port}/{listener.protocol} of {listener.container.name}"
                 fix = "add a Service for it, so that it shows in the cluster's communication matrix"
-                yield Problem(pod, message, fix, listener.path, "warning")
+                yield Problem(pod, message, fix, listener.path, "warning", port)
 
 
 def port_clash(wiring: Wiring) -> Iterator[Problem]:
@@ -78,7 +79,7 @@ def _clashes_in_pod(pod: Pod) -> Iterator[Problem]:
             if alike or has_proxy:
                 certain = alike and (has_proxy or (one.is_sure and other.is_sure))
                 message = f"{_describe(one)} and {_describe(other)} both use port {one.port}"
-                yield Problem(pod, message, "move one of them to a free port", other.path, error_if(certain))
+                yield Problem(pod, message, "move one of them to a free port", other.path, error_if(certain), one.port)
 
 
 def _describe(listener: Listener) -> str:
@@ -98,7 +99,7 @@ def _clash_on_node(mine: HostPort, rival: HostPort) -> Problem | None:
     certain = meet and not scheduled_apart and mine.listener.is_sure and rival.listener.is_sure
     message = f"{_describe(mine.listener)} uses port {mine.port} on the node, as does {rival.pod}"
     fix = "move one of them to a free port, or keep the two on different nodes"
-    return Problem(mine.pod, message, fix, mine.listener.path, error_if(certain))
+    return Problem(mine.pod, message, fix, mine.listener.path, error_if(certain), mine.port)
 
 
 def probe_unreachable(wiring: Wiring) -> Iterator[Problem]:
@@ -112,7 +113,13 @@ def probe_unreachable(wiring: Wiring) -> Iterator[Problem]:
             if not handler.is_hook and (found := _why_unreachable(pod, handler)):
                 cause, fix = found
                 at = (*handler.container.path, *handler.path)
-                yield Problem(pod, f"the {handler.name} of {handler.container.name} {cause}", fix, at)
+                yield Problem(
+                    pod,
+                    f"the {handler.name} of {handler.container.name} {cause}",
+                    fix,
+                    at,
+                    port=pod.resolve(handler.data.get("port")),
+                )
 
 
 def _why_unreachable(pod: Pod, probe: Handler) -> tuple[str, str] | None:

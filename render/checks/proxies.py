@@ -6,17 +6,15 @@ from collections.abc import Iterator
 from functools import cache
 
 from render.checks.base import Problem, error_if
-from render.fields import maps, string
+from render.fields import dig, maps, string
 from render.image.reference import repository_of
 from render.kube.kinds import CONTAINER_LISTS
 from render.kube.placeholders import is_unknown
-from render.wiring import Pod, Wiring, endpoints, has_credentials, policies
-from render.wiring.access import REVIEWS
-from render.wiring.authorization import open_to_any_account
+from render.wiring import Pod, Wiring, has_credentials, policies
 from render.wiring.binds import scope_of, serves_tls
-from render.wiring.callers import served_paths
 from render.wiring.containers import METRICS_NAME, TOKEN_FOLDER, Container
-from render.wiring.own_security import delegated_auth, may_review
+from render.wiring.exposure import Exposure
+from render.wiring.own_security import may_review
 from render.wiring.proxy import RETIRED_IMAGE
 
 
@@ -86,47 +84,56 @@ def bypass(wiring: Wiring) -> Iterator[Problem]:
     """The port behind a proxy is open anyway.
 
     The app binds it on every interface or on the pod's address, or a Service or `hostPort` leads straight
-    to it. Or the app answers on a path that every account may get, such as `/api/*`, and the proxy asks about
-    nothing else. It is only a warning where no option shows how the app binds, where the app serves TLS
-    itself, or where NetworkPolicies close the port.
+    to it. Or the proxy lets its metrics through: by `--ignore-paths`, or on a path such as `/api/*` that every
+    account may get. It is only a warning where no option shows how the app binds, where the app serves TLS
+    itself, where `keepBind` accepts the open port, or where NetworkPolicies close it and `networkPolicy` does
+    not vouch for them.
     """
     for pod, proxy in proxies(wiring):
-        if not (upstream := proxy.upstream):
-            continue
-        port = upstream.port
-        if url := open_to_any_account(wiring, pod, proxy, served_paths(wiring, pod, port)):
-            message = f"any account's token reads {url} through {proxy.name}, since every account may get that URL"
-            yield Problem(pod, message, "give it --allow-paths, or `resourceAttributes`", proxy.path, port=port)
-        listeners = [each for each in pod.on_port(port) if not each.container.is_proxy]
-        scope, bind = endpoints.address_of(pod, port)
-        is_admitted = policies.admits(wiring.policies_on(pod), pod, port)
-        certain = is_admitted and not proxy.flag("upstream").startswith("https")
-        fix = f"bind the app to 127.0.0.1:{port}"
-        at = listeners[0].path if listeners else (*proxy.path, *proxy.flags["upstream"].path)
-        if scope in ("any", "address"):
-            at = next(
-                ((*each.container.path, *bind.option.path) for each in listeners if bind and each.bind is bind), at
-            )
-            message = f"{bind or 'its default address'} leaves port {port} open to callers that skip {proxy.name}"
-            message += "" if is_admitted else ", unless the cluster enforces its NetworkPolicies"
-            yield Problem(pod, message, fix, at, error_if(certain and bind and bind.port), port)
-        elif scope == "unknown":
-            so = "so it may be open" if is_admitted else "so only its NetworkPolicies close it"
-            message = f"nothing shows that port {port}, behind {proxy.name}, is bound to loopback, {so}"
-            yield Problem(pod, message, fix + ", or waive this if it already is", at, "warning", port)
-        if pod.proxy_on(port):
-            continue  # The proxy has the same port on the pod's address.
-        for route in wiring.routes[pod]:
-            if route.port == port and route.protocol == "TCP":
-                what = "which is on loopback, instead of at" if scope == "loopback" else "past"
-                message = f"leads straight to port {port} of {pod}, {what} {proxy.name}"
-                path = ("spec", "ports", route.index)
-                yield Problem(route.service.document, message, "target the proxy's port", path, error_if(certain))
-        for listener in listeners:
-            if listener.declared and listener.declared.get("hostPort") and scope != "loopback":
-                yield Problem(
-                    pod, f"a hostPort leads to port {port}, past {proxy.name}", "move it to the proxy", listener.path
-                )
+        if proxy.upstream:
+            exposure = wiring.exposure(pod, proxy.upstream.port)
+            yield from _through(proxy, exposure)
+            yield from _around(proxy, exposure)
+
+
+def _through(proxy: Container, exposure: Exposure) -> Iterator[Problem]:
+    if exposure.everyones_path:
+        message = f"{exposure.evidence}, since every account may get that URL"
+        fix = "give it --allow-paths, or `resourceAttributes`"
+        yield Problem(exposure.pod, message, fix, proxy.path, port=exposure.port)
+    if exposure.exempt_path not in ("", "/metrics"):  # `proxy-flags` speaks of that one.
+        yield Problem(exposure.pod, exposure.evidence, "list only the paths of probes", proxy.path, port=exposure.port)
+
+
+def _around(proxy: Container, exposure: Exposure) -> Iterator[Problem]:
+    pod, port, bind = exposure.pod, exposure.port, exposure.bind
+    listeners = [each for each in pod.on_port(port) if not each.container.is_proxy]
+    is_certain = exposure.is_admitted and not proxy.flag("upstream").startswith("https")
+    is_a_fault = not exposure.keeps_its_bind
+    fix = f"bind the app to 127.0.0.1:{port}"
+    at = listeners[0].path if listeners else (*proxy.path, *proxy.flags["upstream"].path)
+
+    is_closed = exposure.scope == "loopback" or (exposure.trusts_policies and not exposure.is_admitted)
+    if not is_closed and exposure.scope == "unknown":
+        so = "so it may be open" if exposure.is_admitted else "so only its NetworkPolicies close it"
+        message = f"nothing shows that port {port}, behind {proxy.name}, is bound to loopback, {so}"
+        yield Problem(pod, message, fix + ", or waive this if it already is", at, "warning", port)
+    elif not is_closed:
+        at = next(((*each.container.path, *bind.option.path) for each in listeners if bind and each.bind is bind), at)
+        message = f"{bind or 'its default address'} leaves port {port} open to callers that skip {proxy.name}"
+        message += "" if exposure.is_admitted else ", unless the cluster enforces its NetworkPolicies"
+        yield Problem(pod, message, fix, at, error_if(is_certain and is_a_fault and bind and bind.port), port)
+
+    for route in exposure.callers.routes:
+        if route.port == port:
+            what = "which is on loopback, instead of at" if exposure.scope == "loopback" else "past"
+            message = f"leads straight to port {port} of {pod}, {what} {proxy.name}"
+            path = ("spec", "ports", route.index)
+            yield Problem(route.service.document, message, "target the proxy's port", path, error_if(is_certain), port)
+    if exposure.scope != "loopback" and not pod.proxy_on(port):
+        for listener in (each for each in listeners if dig(each.declared, "hostPort")):
+            message = f"a hostPort leads to port {port}, past {proxy.name}"
+            yield Problem(pod, message, "move it to the proxy", listener.path, error_if(is_a_fault), port)
 
 
 def rbac_missing(wiring: Wiring) -> Iterator[Problem]:
@@ -142,14 +149,11 @@ def rbac_missing(wiring: Wiring) -> Iterator[Problem]:
         proxy = next((each for each in pod.proxies if not each.flag("kubeconfig")), None)
         if proxy is None or pod.is_static:
             continue
-        needed = REVIEWS[1:] if proxy.flag("oidc-issuer") else REVIEWS
-        answers = {
-            name: wiring.access.allows(pod.account, pod.namespace, "create", group, name) for group, name in needed
-        }
+        answers = wiring.reviews_allowed(pod)
+        if proxy.flag("oidc-issuer"):
+            del answers["tokenreviews"]
         if missing := [name for name, answer in answers.items() if not answer]:
-            in_input = wiring.find("ServiceAccount", pod.account, pod.namespace) or wiring.access.is_bound(
-                pod.account, pod.namespace
-            )
+            in_input = wiring.find("ServiceAccount", pod.account, pod.namespace) or wiring.access.grants_of(pod.subject)
             certain = in_input and False in answers.values() and not proxy.flag("client-ca-file")
             message = f"{proxy.name} must create {' and '.join(missing)}; nothing here lets its account {pod.account}"
             fix = "bind the account to the ClusterRole system:auth-delegator with a ClusterRoleBinding"
@@ -158,21 +162,20 @@ def rbac_missing(wiring: Wiring) -> Iterator[Problem]:
 
 def _own_reviews(wiring: Wiring, pod: Pod) -> Iterator[Problem]:
     for port in sorted(pod.metrics_ports()):
-        app = pod.server_of(port)
-        if not app or not (sign := delegated_auth(app, port)) or may_review(wiring, pod) or app.flag("kubeconfig"):
+        exposure = wiring.exposure(pod, port)
+        app, sign = exposure.app, exposure.delegated_auth
+        if not app or not sign or may_review(wiring, pod) or app.flag("kubeconfig"):
             continue
-        missing = [
-            name
-            for group, name in REVIEWS
-            if not wiring.access.allows(pod.account, pod.namespace, "create", group, name)
-        ]
+        missing = [name for name, answer in wiring.reviews_allowed(pod).items() if not answer]
         # The switch may turn on only HTTPS. Half of the rights, and a scraper with a token, show that it does more.
-        is_scraped = any(each.port == port and has_credentials(each.endpoint) for each in wiring.scrapes[pod])
+        is_scraped = any(has_credentials(each.endpoint) for each in exposure.callers.scrapes)
         message = (
             f"{app.name} must create {' and '.join(missing)} to authorize scrapers ({sign}); {pod.account} may not"
         )
         fix = "bind the account to the ClusterRole system:auth-delegator with a ClusterRoleBinding"
-        yield Problem(pod, message, fix, ("spec", "serviceAccountName"), error_if(is_scraped and len(missing) == 1))
+        yield Problem(
+            pod, message, fix, ("spec", "serviceAccountName"), error_if(is_scraped and len(missing) == 1), port
+        )
         return
 
 
@@ -218,21 +221,12 @@ def policy_blocks_port(wiring: Wiring) -> Iterator[Problem]:
         names = ", ".join(policy.name for policy in selecting)
         certain = not has_unknowns() and any(wiring.namespace_of(each) == pod.namespace for each in selecting)
         for listener in (each for each in pod.listeners if each.is_proxy):
-            if not policies.admits(selecting, pod, listener.port):
-                message = (
-                    f"its NetworkPolicies ({names}) admit nobody to port {listener.port} of {listener.container.name}"
-                )
-                yield Problem(
-                    pod,
-                    message,
-                    f"add an ingress rule that admits the scraper to port {listener.port}",
-                    listener.path,
-                    error_if(certain),
-                )
+            name, port = listener.container.name, listener.port
+            if not policies.admits(selecting, pod, port):
+                message = f"its NetworkPolicies ({names}) admit nobody to port {port} of {name}"
+                fix = f"add an ingress rule that admits the scraper to port {port}"
+                yield Problem(pod, message, fix, listener.path, error_if(certain), port)
             if not policies.may_reach_api_server(selecting, pod):
-                message = (
-                    f"its NetworkPolicies ({names}) seem to leave {listener.container.name} no way to the API server"
-                )
-                yield Problem(
-                    pod, message, "add an egress rule for the API server's port", listener.container.path, "warning"
-                )
+                message = f"its NetworkPolicies ({names}) seem to leave {name} no way to the API server"
+                fix = "add an egress rule for the API server's port"
+                yield Problem(pod, message, fix, listener.container.path, "warning")

@@ -24,7 +24,7 @@ from render.wiring.proxy import (
     cipher_fault,
 )
 
-Complaint = tuple[str, Severity, str, str]
+FlagFault = tuple[str, Severity, str, str]
 """The flag that it is about, how bad it is, what is wrong, and the fix."""
 
 
@@ -40,7 +40,7 @@ def proxy_flags(wiring: Wiring) -> Iterator[Problem]:
             yield Problem(pod, f"{proxy.name}: {message}", fix, (*proxy.path, *path), severity)
 
 
-def _spelling(proxy: Container) -> Iterator[Complaint]:
+def _spelling(proxy: Container) -> Iterator[FlagFault]:
     for key, option in proxy.flags.items():
         if key in IGNORED_FLAGS:
             yield key, "warning", f"{option.name} has been removed and is ignored", "drop it"
@@ -53,7 +53,7 @@ def _spelling(proxy: Container) -> Iterator[Complaint]:
             yield key, error_if(is_certain), f"{option.name} is not a known flag, and the proxy exits on one", fix
 
 
-def _sense(proxy: Container) -> Iterator[Complaint]:
+def _sense(proxy: Container) -> Iterator[FlagFault]:
     flag = proxy.flag
     if not flag("upstream"):
         yield "", "error", "it has no --upstream", "add --upstream=http://127.0.0.1:PORT/"
@@ -90,7 +90,7 @@ def _sense(proxy: Container) -> Iterator[Complaint]:
         yield "v", "warning", f"--v={flag('v')} logs request bodies, and so callers' tokens", "drop it"
 
 
-def _files(pod: Pod, proxy: Container) -> Iterator[Complaint]:
+def _files(pod: Pod, proxy: Container) -> Iterator[FlagFault]:
     for key in FILE_FLAGS:
         path = proxy.flag(key)
         if not path.startswith("/") or "$" in path or path.startswith(TOKEN_FOLDER):

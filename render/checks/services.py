@@ -14,7 +14,8 @@ from render.kube.document import Document
 from render.kube.kinds import is_built_in
 from render.kube.placeholders import assume_defaults, is_unknown
 from render.kube.selectors import describe_selector, label_text
-from render.wiring import Pod, Service, Wiring, endpoints
+from render.wiring import Pod, Service, Wiring
+from render.wiring.access import Right
 from render.wiring.containers import port_number, protocol_of
 
 _POD_MAKING = (
@@ -73,7 +74,7 @@ def selects_nothing(wiring: Wiring) -> Iterator[Problem]:
 
 
 def may(wiring: Wiring, pod: Pod, verb: str, group: str, resource: str) -> bool:
-    return wiring.access.allows(pod.account, pod.namespace, verb, group, resource, cluster_wide=False) is True
+    return wiring.access.allows(pod.subject, Right(verb, group, resource), where=None) is True
 
 
 class _Likeness(NamedTuple):
@@ -109,7 +110,7 @@ def cert_secret_shared(wiring: Wiring) -> Iterator[Problem]:
         if claim.rule.use != "fills":
             continue
         document = claim.document
-        first = claimed.setdefault((document.namespace, claim.name), document)
+        first = claimed.setdefault((wiring.namespace_of(document), claim.name), document)
         if first.identity != document.identity and (document, claim.name) not in reported:
             reported.add((document, claim.name))
             message = f"claims the Secret {claim.name}, as does {first} ({first.position()})"
@@ -159,9 +160,10 @@ def target_on_loopback(wiring: Wiring) -> Iterator[Problem]:
         for port, document, path in aimed:
             if not port or pod.proxy_on(port) or pod.proxy_for(port):  # `proxy-bypass` speaks of these.
                 continue
-            scope, bind = endpoints.address_of(pod, port)
+            exposure = wiring.exposure(pod, port)
+            scope, bind = exposure.scope, exposure.bind
             is_alone = len({each.container.name for each in pod.on_port(port)}) < 2
             if scope == "loopback" and is_alone and (bind is None or bind.is_sure):
                 message = f"leads to port {port} of {pod}, which listens only on loopback ({bind or 'by default'})"
                 fix = "put a proxy in front of it (`render inject --protect`), or bind it to all addresses"
-                yield Problem(document, message, fix, path, error_if(bind and bind.host_option))
+                yield Problem(document, message, fix, path, error_if(bind and bind.host_option), port)

@@ -7,7 +7,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
+from render.cli import flags
 from render.errors import RenderError, suggest
+from render.options import commands as options
 from render.version import __version__
 
 _TAKE_A_FLAG = ("--bind-arg", "--cmd")
@@ -24,66 +26,20 @@ class _Parser(argparse.ArgumentParser):
         raise RenderError(message, hint if hint.startswith("did you") else f"see `{self.prog} --help`")
 
 
-class _InOrder(argparse.Action):
-    """Keeps --protect and the options for one port in the order given, since position decides which go together."""
-
-    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
-        namespace.ports = [*namespace.ports, (self.dest, True if self.nargs == 0 else values)]
-
-
 def _manifests(command: _Parser) -> None:
     command.add_argument("files", nargs="*", metavar="FILE|DIR", help="manifests; - or nothing for standard input")
 
 
-def _project(command: _Parser) -> None:
-    command.add_argument("-f", "--file", metavar="FILE", help="the project file (default: render.yaml)")
-    command.add_argument("--bundle", metavar="FILE", help="the release's images, in place of the project's")
-    command.add_argument("--values", action="append", default=[], metavar="FILE", help="more values; may be repeated")
-    command.add_argument("--set", action="append", default=[], metavar="a.b=c", help="one value; may be repeated")
-    _waive(command)
-    _judging(command)
-    command.add_argument("--offline", action="store_true", help="download nothing; use the cache")
-    command.add_argument("-j", "--jobs", type=int, metavar="N", help="processes for many targets (default: every core)")
-
-
-def _waive(command: _Parser) -> None:
-    command.add_argument(
-        "--waive",
-        action="append",
-        default=[],
-        metavar="CHECK[:NAME[:PORT]]",
-        help="skip a check, or skip it for one object",
-    )
-
-
-def _judging(command: _Parser) -> None:
-    command.add_argument(
-        "--kube-version", metavar="1.N", help="the cluster's version of Kubernetes (default: a current one)"
-    )
-    command.add_argument("--deny", action="append", default=[], metavar="CHECK", help="make a check's warnings errors")
+def _options(command: _Parser, taken: type) -> None:
+    if "sources" in taken.__annotations__:
+        flags.add(command, flags.PROJECT)
+    flags.add(command, flags.taken_by(taken))
 
 
 def _targets(command: _Parser) -> None:
     command.add_argument(
         "targets", nargs="*", metavar="TARGET", help="names, or patterns such as 'prod-*' (default: all)"
     )
-
-
-def _config(command: _Parser, holds: str) -> None:
-    command.add_argument("--config", metavar="FILE", help=f"{holds}, from a file")
-    command.add_argument(
-        "-n", "--namespace", default="", help="where objects that carry no namespace will be installed"
-    )
-    _waive(command)
-
-
-def _variant(command: _Parser) -> None:
-    group = command.add_argument_group("for an OpenShift release")
-    group.add_argument(
-        "--profile", metavar="NAME", help="the cluster profile (default: self-managed-high-availability)"
-    )
-    group.add_argument("--feature-set", metavar="NAME", help="(default: Default)")
-    group.add_argument("--feature-gate", action="append", default=[], metavar="NAME", help="a gate that is on")
 
 
 def _format(command: _Parser, *formats: str) -> None:
@@ -100,10 +56,7 @@ def _build(command: _Parser) -> None:
     """
     _targets(command)
     command.add_argument("-o", "--output", metavar="DIR", help="write DIR/TARGET/ in place of a stream")
-    command.add_argument(
-        "--provider", metavar="NAME", help="mco, cluster-api, cloudstack or cloudstack-cluster, with no project file"
-    )
-    _project(command)
+    _options(command, options.BuildOptions)
 
 
 def _audit(command: _Parser) -> None:
@@ -114,7 +67,7 @@ def _audit(command: _Parser) -> None:
     """
     _manifests(command)
     _format(command, "table", "markdown", "json")
-    _config(command, "`apps` and `waive`")
+    _options(command, options.AuditOptions)
 
 
 def _inject(command: _Parser) -> None:
@@ -132,100 +85,9 @@ def _inject(command: _Parser) -> None:
     port = command.add_argument_group(
         "for one port", "They apply to every --protect; if one stands between two, each goes with the one before it."
     )
-    port.add_argument(
-        "--protect",
-        action=_InOrder,
-        metavar="[KIND/]NAME[:PORT]",
-        help="the workload and port, or '*' for all; may be repeated",
-    )
-    port.add_argument(
-        "--listen-port",
-        dest="listenPort",
-        action=_InOrder,
-        type=int,
-        metavar="PORT",
-        help="the proxy's port (default: 8443 or the next free)",
-    )
-    port.add_argument(
-        "--bind-arg",
-        dest="bindArg",
-        action=_InOrder,
-        metavar="ARG",
-        help="the app's flag or variable that binds it to loopback",
-    )
-    port.add_argument("--keep-bind", dest="keepBind", action=_InOrder, nargs=0, help="leave the app's address as it is")
-    port.add_argument(
-        "--open-path",
-        dest="openPaths",
-        action=_InOrder,
-        metavar="PATH",
-        help="a path that serves only health, for probes",
-    )
-    port.add_argument(
-        "--allow-path",
-        dest="allowPaths",
-        action=_InOrder,
-        metavar="PATH",
-        help="a further path that callers with a token may ask for",
-    )
-    port.add_argument(
-        "--cmd",
-        action=_InOrder,
-        type=str.split,
-        metavar="WORDS",
-        help="the image's own CMD, which `args` would replace",
-    )
-    port.add_argument("--container", action=_InOrder, metavar="NAME", help="the container that serves the port")
-    port.add_argument(
-        "--service-name", dest="serviceName", action=_InOrder, metavar="NAME", help="the name of a new Service"
-    )
-    proxy = command.add_argument_group("for every proxy")
-    proxy.add_argument("--tls", metavar="MODE", help="self-signed (default), cert-manager, openshift or secret:NAME")
-    proxy.add_argument(
-        "--issuer", metavar="[ClusterIssuer/]NAME", help="cert-manager's issuer (default: a self-signed one)"
-    )
-    proxy.add_argument("--monitor", action="store_true", help="add a ServiceMonitor")
-    proxy.add_argument(
-        "--scraper", choices=("account", "prometheus"), help="whose token monitors send (default: account)"
-    )
-    proxy.add_argument(
-        "--network-policy",
-        dest="networkPolicy",
-        action="store_true",
-        help="close by NetworkPolicy what cannot move to loopback",
-    )
-    proxy.add_argument("--proxy-image", dest="image", metavar="IMAGE", help="(default: the bundle's)")
-    proxy.add_argument(
-        "--client-ca",
-        dest="clientCA",
-        metavar="secret:NAME[/KEY]",
-        help="accept client certificates; or configMap:NAME[/KEY]",
-    )
-    proxy.add_argument(
-        "--cipher-suites", dest="cipherSuites", type=lambda text: text.split(","), metavar="A,B", help="in Go's names"
-    )
-    proxy.add_argument(
-        "--min-tls-version", dest="minTlsVersion", metavar="VERSION", help="VersionTLS12 or VersionTLS13"
-    )
-    proxy.add_argument(
-        "--resource-attributes",
-        dest="resourceAttributes",
-        metavar="YAML",
-        help="what callers must be able to get: '{resource: services}'",
-    )
-    proxy.add_argument("--resources", metavar="YAML", help="the proxy's own: '{limits: {memory: 64Mi}}'")
-    _config(command, "`protect` entries and other settings")
-    command.add_argument("--bundle", metavar="FILE", help="pin images, the proxy's too, to this release's")
-    command.add_argument(
-        "--image",
-        dest="images",
-        action="append",
-        default=[],
-        metavar="REPOSITORY=NAME",
-        help="which of the bundle's images replaces one",
-    )
-    command.add_argument("--mirror", action="append", default=[], metavar="FROM=TO", help="point images at a mirror")
-    _judging(command)
+    flags.add(port, flags.FOR_ONE_PORT, in_order=True)
+    flags.add(command.add_argument_group("for every proxy"), flags.FOR_EVERY_PROXY)
+    _options(command, options.InjectOptions)
     command.add_argument("--report", metavar="FILE", help="also write the messages here; Helm discards standard error")
 
 
@@ -238,10 +100,7 @@ def _check(command: _Parser) -> None:
     """
     _manifests(command)
     _format(command, "text", "json", "sarif", "github")
-    _config(command, "`apps`, `waive`, `deny` and other settings")
-    command.add_argument("--mirror", action="append", default=[], metavar="FROM=TO", help="for `image-unmirrored`")
-    _variant(command)
-    _judging(command)
+    _options(command, options.CheckOptions)
 
 
 def _matrix(command: _Parser) -> None:
@@ -260,8 +119,7 @@ def _matrix(command: _Parser) -> None:
     command.add_argument(
         "--node-group", action="append", default=[], metavar="NAME=GROUP[,GROUP]", help="where a static pod runs"
     )
-    _config(command, "`apps`")
-    _variant(command)
+    _options(command, options.MatrixOptions)
 
 
 def _diff(command: _Parser) -> None:
@@ -275,9 +133,8 @@ def _diff(command: _Parser) -> None:
         "operands", nargs="*", metavar="A B | TARGET", help="two files or folders; with --base, targets"
     )
     command.add_argument("--base", metavar="GIT_REV", help="compare the project with itself at this revision")
-    command.add_argument("--mask", action="append", default=[], metavar="PATH", help="ignore the values at a path")
     _format(command, "text", "markdown", "json")
-    _project(command)
+    _options(command, options.CompareOptions)
 
 
 def _test(command: _Parser) -> None:
@@ -289,9 +146,8 @@ def _test(command: _Parser) -> None:
     """
     _targets(command)
     command.add_argument("--update", action="store_true", help="record the output as the new golden files")
-    command.add_argument("--mask", action="append", default=[], metavar="PATH", help="ignore the values at a path")
     command.add_argument("--junit", metavar="FILE", help="write a JUnit report")
-    _project(command)
+    _options(command, options.CompareOptions)
 
 
 def _images(command: _Parser) -> None:
@@ -302,8 +158,7 @@ def _images(command: _Parser) -> None:
     """
     command.add_argument("operands", nargs="*", metavar="FILE|DIR | TARGET", help="manifests; for `mirror`, targets")
     _format(command, "text", "mirror")
-    command.add_argument("--image-field", action="append", default=[], metavar="KIND:PATH", help="a further field")
-    _project(command)
+    _options(command, options.LockOptions)
 
 
 def _lock(command: _Parser) -> None:
@@ -323,7 +178,7 @@ def _lock(command: _Parser) -> None:
         metavar="IMAGE",
         help="look a locked tag up again; with no IMAGE, all",
     )
-    _project(command)
+    _options(command, options.LockOptions)
 
 
 def _values(command: _Parser) -> None:
@@ -333,7 +188,7 @@ def _values(command: _Parser) -> None:
     """
     command.add_argument("target", nargs="?", metavar="TARGET", help="(default: the only one)")
     _format(command, "table", "json")
-    _project(command)
+    _options(command, options.ValuesOptions)
 
 
 def _init(command: _Parser) -> None:

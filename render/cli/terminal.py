@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from render.errors import RenderError
 from render.manifests.inputs import Text
-from render.reports import printable
+from render.reports.text import printable
 from render.system import files
 
 if TYPE_CHECKING:

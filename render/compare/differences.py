@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import zip_longest
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from render.compare import recreating
-from render.compare.masks import Mask, masked
+from render.compare.masks import Masks, masked
 from render.fields import Map, canonical, same
 from render.kube import ignition
 from render.kube.document import Document, Identity
-from render.kube.random_fields import steady
-from render.kube.schema import Schemas
+from render.kube.random_fields import RANDOM, steady
+from render.kube.schema.shapes import Schemas
 from render.kube.workloads import templates
-from render.patterns import lazy
 from render.secrets.forms import MASKED
 from render.secrets.hiding import Secrets
 from render.sequences import signed
@@ -30,7 +30,7 @@ from render.yamlio.writer import dump
 Change = Literal["added", "removed", "changed"]
 HIDDEN = "<hidden>"
 
-_POD_SPEC = lazy(r"^\.spec(?:\.jobTemplate\.spec)?\.template\.spec(?=\.)")
+_POD_SPEC = re.compile(r"^\.spec(?:\.jobTemplate\.spec)?\.template\.spec(?=\.)")
 _CHANGES: dict[str, Change] = {"dictionary_item_added": "added", "dictionary_item_removed": "removed"}
 _LONGEST_INLINE = 120
 
@@ -51,13 +51,9 @@ class Difference(Struct):
     instead: str = ""
     """For a change that the server will refuse, to an object that holds data: what to do, short of deleting it."""
 
-    @classmethod
-    def of(cls, identity: Identity, change: Change, *details: Any) -> Difference:
-        return cls(identity.kind, identity.namespace, identity.name, change, *details)
-
-    @property
-    def subject(self) -> str:
-        return str(Identity("", self.kind, self.namespace, self.name, ""))
+    group: str = ""
+    subject: str = ""
+    """The object, as a report names it. It has its API group where two groups have its kind."""
 
     @property
     def summary(self) -> str:
@@ -103,19 +99,23 @@ class _WholeTexts:
 
 
 def compare(
-    before: list[Document], after: list[Document], masks: list[Mask] | None = None, secrets: Secrets | None = None
+    before: list[Document], after: list[Document], masks: Masks = (), values: Any = None, secrets: Secrets | None = None
 ) -> list[Difference]:
-    """Those that the server will refuse come first. By default, the `secrets` are those that the objects show."""
-    secrets = secrets or Secrets([*before, *after])
+    """Those that the server will refuse come first. `values` are those from which the objects were made."""
+    secrets = secrets or Secrets([*before, *after], values)
     olds, news = _by_identity(before), _by_identity(after)
     schemas = Schemas(each for each in after if each.kind == "CustomResourceDefinition")
     differences: list[Difference] = []
+    groups_with = Counter(kind for _, kind in {(each.group, each.kind) for each in (*before, *after)})
     for identity in {**news, **olds}:
-        for old, new in zip_longest(*_without_equals(olds[identity], news[identity], masks or [])):
+        group, kind, namespace, name, _ = identity
+        subject = identity._replace(kind=f"{kind}.{group}") if group and groups_with[kind] > 1 else identity
+        about = partial(Difference, kind, namespace, name, group=group, subject=str(subject))
+        for old, new in zip_longest(*_without_equals(olds[identity], news[identity], masks)):
             if old is None or new is None:
-                differences.append(Difference.of(identity, "added" if old is None else "removed"))
+                differences.append(about("added" if old is None else "removed"))
             else:
-                differences += _explain(identity, old, new, schemas, secrets)
+                differences += _explain(about, old, new, schemas, secrets)
     return sorted(differences, key=lambda each: not (each.immutable or each.instead))
 
 
@@ -126,9 +126,7 @@ def _by_identity(documents: list[Document]) -> dict[Identity, list[Document]]:
     return found
 
 
-def _without_equals(
-    olds: list[Document], news: list[Document], masks: list[Mask]
-) -> tuple[list[Document], list[Document]]:
+def _without_equals(olds: list[Document], news: list[Document], masks: Masks) -> tuple[list[Document], list[Document]]:
     """Objects with `generateName` share an identity; equal ones pair off first."""
     if len(olds) == len(news) == 1 and _same_text(olds[0], news[0]):
         return [], []
@@ -155,7 +153,7 @@ def _same_text(old: Document, new: Document) -> bool:
 
 
 def _explain(
-    identity: Identity, old: Document, new: Document, schemas: Schemas, secrets: Secrets
+    about: Callable[..., Difference], old: Document, new: Document, schemas: Schemas, secrets: Secrets
 ) -> Iterator[Difference]:
     from deepdiff import DeepDiff
 
@@ -164,7 +162,8 @@ def _explain(
     from render.compare.stored import respelt, shape_of
 
     new = new.derive(respelt(new.data, old.data, shape_of(new)))
-    fixed = [tuple(map(step_of, path)) for path in refused(old, new, schemas)]
+    is_made_anew = RANDOM in new.name
+    fixed = [] if is_made_anew else [tuple(map(step_of, path)) for path in refused(old, new, schemas)]
     instead, migration = recreating.instead(old) if fixed else "", recreating.stored_version_dropped(old, new)
     aligned = align(_comparable(old, secrets), _comparable(new, secrets))
     report = DeepDiff(
@@ -189,7 +188,7 @@ def _explain(
         advice = instead if is_fixed else ""
         if migration and steps[:2] == [".spec", ".versions"] and change == "removed":
             advice = migration
-        yield Difference.of(identity, change, path, before, after, tuple(_lines(before, after)), is_fixed, advice)
+        yield about(change, path, before, after, tuple(_lines(before, after)), is_fixed, advice)
 
 
 def _differs_only_in_secrets(safe: Any, other: Any) -> bool:

@@ -8,21 +8,21 @@ from typing import Any, Literal, NamedTuple
 
 from render.compare import extra as extras
 from render.compare.differences import compare
-from render.compare.masks import Mask, masked
+from render.compare.masks import Masks, masked
 from render.errors import Position, RenderError
+from render.fields import format_path, unequal
 from render.kube import stream
 from render.kube.document import Document
 from render.kube.random_fields import steady
 from render.manifests.marks import EXTRA, golden_header, has_golden_header
 from render.manifests.output import file_names
 from render.manifests.owner import Owner
-from render.patterns import lazy
 from render.secrets.hiding import Secrets
 from render.system import files, folders
 from render.system.folders import Staged
 
-_OWNER_LINE = lazy(rb"^# of the target (\S+) of (.+?)\r?$", re.MULTILINE)
-_HEADER = lazy(r"\A# render golden file: .*\n(?:# of the target .*\n)?")
+_OWNER_LINE = re.compile(rb"^# of the target (\S+) of (.+?)\r?$", re.MULTILINE)
+_HEADER = re.compile(r"\A# render golden file: .*\n(?:# of the target .*\n)?")
 
 
 class Outcome(NamedTuple):
@@ -38,7 +38,7 @@ class Golden:
         self,
         folder: Path,
         documents: list[Document],
-        masks: list[Mask],
+        masks: Masks,
         owner: Owner | None = None,
         extra: dict[str, str] | None = None,
         values: Any = None,
@@ -57,7 +57,8 @@ class Golden:
         self._on_disk = _read_folder(folder)
         self._stored: dict[str, list[Document]] = {}
         self._broken: dict[str, str] = {}
-        self._leaking: list[str] = []
+        self._leaking: dict[str, list[str]] = {}
+        """The files that were recorded before a secret was known for one, and where in each it stands."""
         self._settled = {name for name, data in self._on_disk.items() if data == self._wanted.get(name)}
         for name in sorted(self._on_disk.keys() - self._settled):
             self._read(name)
@@ -71,10 +72,9 @@ class Golden:
             return document.derive(document.data)
         return safe
 
-    def _shows_a_secret(self, stored: Document) -> bool:
-        """Whether a file was recorded before one of its secrets was known for one."""
-        safe = self._secrets.hidden(stored)
-        return (safe is not stored and safe.data != stored.data) or self._secrets.are_in_comments(stored)
+    def _secrets_shown(self, stored: Document) -> list[str]:
+        fields = [format_path(path) for path, _, _ in unequal(stored.data, self._secrets.hidden(stored).data)]
+        return fields or (["a comment"] if self._secrets.are_in_comments(stored) else [])
 
     def _text(self, name: str, documents: list[Document]) -> bytes:
         header = golden_header(name)
@@ -100,8 +100,8 @@ class Golden:
             self._broken[name] = f"{error.at or path}: {error.cause}"
             return
         self._stored[name] = self._as_recorded(found)
-        if is_ours and any(map(self._shows_a_secret, found)):
-            self._leaking.append(name)
+        if is_ours and (places := [place for document in found for place in self._secrets_shown(document)]):
+            self._leaking[name] = places
 
     def owners(self) -> set[Owner]:
         """Who the files say wrote them. Those of format 1 do not say."""
@@ -120,7 +120,9 @@ class Golden:
         unsettled = sorted({*self._current, *self._stored} - self._settled - self._broken.keys())
         objects = [name for name in unsettled if not _is_extra(name)]
         problems = [*self._broken.values(), *self._differences(objects)]
-        for name in filter(_is_extra, unsettled) if not self._predates_extra() else ():
+        if self._predates_extra():
+            return problems
+        for name in filter(_is_extra, unsettled):
             problems += (f"{name}: {line.removeprefix(f'File {name}: ')}" for line in self._differences([name]))
         return problems
 
@@ -136,7 +138,7 @@ class Golden:
 
     def overdue(self) -> list[str]:
         """What an update would mend, though the objects match."""
-        found = [f"{self.folder / name}: holds a secret" for name in self._leaking]
+        found = [f"{self.folder / name}: holds a secret, in {', '.join(at)}" for name, at in self._leaking.items()]
         if self._on_disk and self._predates_extra():
             found.append(f"{self.folder}: does not cover {EXTRA}/")
         return found

@@ -13,7 +13,7 @@ from render.compare.stored import shape_of, stored
 from render.fields import Map, canonical, dig, mapping, maps, same, sequence, string
 from render.kube.document import Document
 from render.kube.kinds import CONTAINER_LISTS, is_built_in
-from render.kube.schema import Schemas
+from render.kube.schema.shapes import Schemas
 
 Path = tuple[str, ...]
 

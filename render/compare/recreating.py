@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from render.fields import dig, everything, maps, string
+from render.fields import dig, maps, string
 from render.kube.document import Document
 from render.kube.kinds import is_built_in
 
@@ -12,10 +12,6 @@ _INSTEAD = {
     "PersistentVolumeClaim": "deleting a claim can delete its volume, so undo the change, or copy to a new claim",
     "PersistentVolume": "deleting a volume can delete its data, so undo the change, or copy to a new volume",
 }
-# A custom resource with one of these fields stands for a database or the like.
-_STORAGE_FIELDS = frozenset(
-    "storage persistence storageClass storageClassName volumeClaimTemplate volumeClaimTemplates".split()
-)
 
 
 def instead(old: Document) -> str:
@@ -26,8 +22,8 @@ def instead(old: Document) -> str:
         return "it is marked to be kept, so undo the change, or add an object of a new name"
     if dig(old.data, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete":
         return "deleting it deletes its claims, so first set `whenDeleted: Retain` in an upgrade of its own"
-    if not is_built_in(old.group) and any(key in _STORAGE_FIELDS for _, key in everything(old.data.get("spec"))):
-        return "deleting it may delete its storage, so undo the change, or move the data as its operator's manual says"
+    if not is_built_in(old.group):  # It may stand for a database or a bucket, and the files do not show that.
+        return "its operator may delete data with it, so undo the change, or do as the operator's manual says"
     return ""
 
 

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from render.compare import extra, permissions
 from render.compare.differences import Difference, compare
-from render.compare.masks import Mask
+from render.compare.masks import Masks
 from render.image.reference import repository_of
 from render.image.visitor import in_use
 from render.kube.document import Document
 from render.manifests.result import Result
 from render.secrets.hiding import Secrets
 from render.wiring import Wiring
-from render.wiring.apps import App
-from render.wiring.endpoints import exposures
 from render.wiring.matrix import matrix
 
 
@@ -35,15 +34,8 @@ class Review(Struct):
     differences: list[Difference] = field(default_factory=list)
 
 
-class Side(Struct, frozen=True):
-    result: Result
-    apps: Sequence[App] = ()
-
-
-def of_manifests(
-    before: list[Document], after: list[Document], masks: list[Mask], secrets: Secrets | None = None
-) -> Review:
-    found = Review("", differences=compare(before, after, masks, secrets))
+def of_manifests(before: list[Document], after: list[Document], masks: Masks, values: Any = None) -> Review:
+    found = Review("", differences=compare(before, after, masks, values))
     paths: dict[tuple[str, str], list[str]] = defaultdict(list)
     for each in found.differences:
         if each.immutable or each.instead:
@@ -58,38 +50,36 @@ def of_manifests(
     return found
 
 
-def review(target: str, before: Side, after: Side, masks: list[Mask]) -> Review:
-    old, new = before.result, after.result
-    was, now = Wiring(old.documents, apps=before.apps), Wiring(new.documents, apps=after.apps)
-    secrets = Secrets([*old.documents, *new.documents], [old.values, new.values])
-    found = of_manifests(old.documents, new.documents, masks, secrets)
+def review(target: str, old: Result, new: Result, masks: Masks) -> Review:
+    was, now = old.wiring, new.wiring
+    found = of_manifests(old.documents, new.documents, masks, [old.values, new.values])
+    images = (set(in_use(each.documents, each.wiring.images.fields)) for each in (old, new))
     return replace(
         found,
         target=target,
-        images=_images(set(in_use(old.documents)), set(in_use(new.documents))),
+        images=_images(*images),
         ports=_signed(_host_ports(was), _host_ports(now), "closed", "opened"),
         metrics=_signed(_open_metrics(was), _open_metrics(now), "closed", "opened"),
         findings=_signed(_findings(old), _findings(new), "gone", "new"),
-        differences=found.differences + _in_extra_files(old, new, masks, secrets),
+        differences=found.differences + _in_extra_files(old, new, masks),
     )
 
 
-def _in_extra_files(old: Result, new: Result, masks: list[Mask], secrets: Secrets) -> list[Difference]:
+def _in_extra_files(old: Result, new: Result, masks: Masks) -> list[Difference]:
     before, after = extra.files_of(old), extra.files_of(new)
-    differences = []
+    differences, secrets = [], Secrets([*old.documents, *new.documents], [old.values, new.values])
     for path in sorted({*before, *after}):
         if before.get(path) != after.get(path):
             was, now = (extra.as_documents(path, side[path]) if path in side else [] for side in (before, after))
-            for each in compare(was, now, masks, secrets):
-                differences.append(
-                    each if each.kind == extra.FILE_KIND else replace(each, name=f"{each.name} (in {path})")
-                )
+            for each in compare(was, now, masks, secrets=secrets):
+                where = "" if each.kind == extra.FILE_KIND else f" (in {path})"
+                differences.append(replace(each, name=each.name + where, subject=each.subject + where))
     return differences
 
 
 def _open_metrics(wiring: Wiring) -> Iterator[str]:
     for pod in wiring.pods:
-        yield from (f"port {each.port} of {pod}" for each in exposures(wiring, pod) if each.state == "open")
+        yield from (f"port {each.port} of {pod}" for each in wiring.metrics_of(pod) if each.state == "open")
 
 
 def _signed(old: Iterable[str], new: Iterable[str], gone: str, added: str) -> list[str]:

@@ -11,11 +11,12 @@ from syrupy.data import SnapshotCollection, SnapshotCollections
 from syrupy.extensions.base import AbstractSyrupyExtension
 from syrupy.location import PyTestLocation
 
-from render.compare import extra, masks
+from render.compare import extra
 from render.compare.golden import Golden
 from render.errors import RenderError
 from render.kube import names
 from render.kube.document import Document
+from render.kube.field_patterns import FieldPattern
 from render.manifests import inputs
 from render.manifests.result import Result
 from render.system import folders
@@ -52,7 +53,11 @@ class ManifestSnapshot(AbstractSyrupyExtension):
     @classmethod
     def _golden(cls, objects: Any, folder: Any) -> Golden:
         return Golden(
-            Path(folder), objects.documents, masks.parse(cls.mask), extra=objects.extra, values=objects.values
+            Path(folder),
+            objects.documents,
+            [FieldPattern.parse(each) for each in cls.mask],
+            extra=objects.extra,
+            values=objects.values,
         )
 
     def serialize(self, data: Any, **_: Any) -> str:
@@ -72,8 +77,9 @@ class ManifestSnapshot(AbstractSyrupyExtension):
         return not golden.problems() and not (self.updating and golden.overdue())
 
     def diff_lines(self, serialized_data: Any, snapshot_data: Any) -> Iterator[str]:
-        for problem in self._golden(serialized_data, snapshot_data).problems() if snapshot_data else ():
-            yield from problem.splitlines()
+        if snapshot_data:
+            for problem in self._golden(serialized_data, snapshot_data).problems():
+                yield from problem.splitlines()
 
     @classmethod
     def write_snapshot_collection(cls, *, snapshot_collection: SnapshotCollection, **_: Any) -> None:

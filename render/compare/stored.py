@@ -9,7 +9,7 @@ from typing import Any
 from render.fields import Map, dig, mapping, same, string
 from render.kube import quantity
 from render.kube.document import Document
-from render.kube.schema import OBJECT_META, Shape, resolve, table
+from render.kube.schema.shapes import OBJECT_META, Shape, resolve, table
 
 _FALSE_IF_ABSENT = ("stdin", "stdinOnce", "tty", "readOnly", "hostNetwork", "hostPID", "hostIPC", "paused")
 _DECIDE_OTHERS = ("stringData", "parallelism")

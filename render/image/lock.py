@@ -11,8 +11,9 @@ from msgspec import Struct, field
 
 from render.errors import Position, RenderError
 from render.image import reference, visitor
-from render.image.visitor import Field, Found
+from render.image.visitor import Found
 from render.kube.document import Document
+from render.kube.field_patterns import FieldPattern
 from render.system.files import read_text
 
 FILE_NAME = "render.lock"
@@ -63,7 +64,7 @@ class Lock:
         self.tags: dict[str, bool] = {}
         """Each tag that was met, and whether it was ever more than a guess."""
 
-    def apply(self, documents: list[Document], fields: Iterable[Field]) -> list[str]:
+    def apply(self, documents: list[Document], fields: Iterable[FieldPattern]) -> list[str]:
         """Returns notes."""
         if self._file is None and not self.is_gathering:
             return []

@@ -11,14 +11,14 @@ from render.fields import mapping, string
 from render.image import reference, visitor
 from render.image.bundle import Bundle
 from render.image.reference import repository_of
-from render.image.visitor import Field
 from render.kube.document import Document
+from render.kube.field_patterns import FieldPattern
 
 
 class ImageSettings(Struct, frozen=True):
     """What the checks must know of `imageFields` and `mirrors`."""
 
-    fields: Sequence[Field] = ()
+    fields: Sequence[FieldPattern] = ()
     mirrors: Sequence[str] = ()
 
     def is_mirrored(self, text: str) -> bool:
@@ -54,7 +54,7 @@ class Mirrors:
         self._left.add(text)
         return text
 
-    def apply(self, documents: list[Document], bundle: Callable[[], Bundle], fields: Iterable[Field]) -> None:
+    def apply(self, documents: list[Document], bundle: Callable[[], Bundle], fields: Iterable[FieldPattern]) -> None:
         if not self._prefixes:
             return
         pinned = bundle().references
@@ -79,7 +79,7 @@ class Mirrors:
 
 
 def _in_full(prefix: str) -> str:
-    """A prefix as it starts `Reference.repository`."""
+    """A prefix as it starts `Image.repository`."""
     if not (image := reference.parse(prefix.rstrip("/") + "/x/x")):
         raise RenderError(f"`mirrors` holds {prefix!r}", "write a registry or a path in one, with no scheme or tag")
     return image.repository.removesuffix("/x/x")

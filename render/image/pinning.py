@@ -10,9 +10,10 @@ from functools import cached_property, partial
 from render.errors import RenderError, suggest
 from render.image import reference, visitor
 from render.image.bundle import PROXY_IMAGE, Bundle
-from render.image.reference import Reference, repository_of
-from render.image.visitor import Field, Found
+from render.image.reference import Image, repository_of
+from render.image.visitor import Found
 from render.kube.document import Document
+from render.kube.field_patterns import FieldPattern
 
 
 class Pins:
@@ -38,7 +39,7 @@ class Pins:
             self._refuse_to_merge_versions(text, pinned)
         return pinned
 
-    def apply(self, documents: list[Document], templated: Collection[Document], fields: Iterable[Field]) -> None:
+    def apply(self, documents: list[Document], templated: Collection[Document], fields: Iterable[FieldPattern]) -> None:
         """Only `images` reaches the `templated` documents, which say for themselves which of the bundle's they want."""
         if not self._to_bundle:
             return
@@ -70,7 +71,7 @@ class Pins:
         _refuse_to_go_back(image, pinned)
         return pinned
 
-    def _from_the_bundle(self, document: Document, text: str, image: Reference) -> str:
+    def _from_the_bundle(self, document: Document, text: str, image: Image) -> str:
         bundle, candidates = self._bundle(), self._by_repository.get(image.repository, set())
         if text in candidates:
             return text
@@ -110,7 +111,7 @@ def _version_of(tag: str) -> list[int]:
     return [int(number) for number in found[1].split(".")] if found else []
 
 
-def _refuse_to_go_back(image: Reference, pinned: str) -> None:
+def _refuse_to_go_back(image: Image, pinned: str) -> None:
     new = reference.parse_loosely(pinned)
     was, now = _version_of(image.tag), _version_of(new.tag) if new else []
     shared = min(len(was), len(now))  # 1.2 may well be newer than 1.2.3.

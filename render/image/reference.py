@@ -7,10 +7,8 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from render.patterns import lazy
-
 _COMPONENT = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*"
-_REFERENCE = lazy(
+_REFERENCE = re.compile(
     rf"""(?:(?P<registry>localhost(?::[0-9]+)?
                 | (?:[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+|\[[0-9a-fA-F:]+\])(?::[0-9]+)?
                 | [A-Za-z0-9-]+:[0-9]+)/)?
@@ -22,7 +20,7 @@ _REFERENCE = lazy(
 _DOCKER_HUB = ("", "docker.io", "index.docker.io", "registry-1.docker.io")
 
 
-class Reference(Struct, frozen=True):
+class Image(Struct, frozen=True):
     registry: str
     path: str
     tag: str
@@ -51,12 +49,12 @@ class Reference(Struct, frozen=True):
 
 
 @lru_cache(maxsize=4096)
-def parse(text: str) -> Reference | None:
+def parse(text: str) -> Image | None:
     found = _REFERENCE.fullmatch(text) if len(text) < 600 else None
-    return Reference(*found.groups("")) if found else None
+    return Image(*found.groups("")) if found else None
 
 
-def parse_loosely(text: str) -> Reference | None:
+def parse_loosely(text: str) -> Image | None:
     """`parse`, but a tag or digest that is a `${VAR}` placeholder is left out."""
     return parse(text) or parse(re.sub(r"[:@]\$\{.*", "", text))
 

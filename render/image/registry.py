@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 from render.errors import RenderError
 from render.fields import dig, string
 from render.image.logins import Login, Logins
-from render.image.reference import Reference
+from render.image.reference import Image
 from render.system import http
 
 _AT_ONCE = 8
@@ -38,13 +38,13 @@ class NotThere(RenderError):
 
 
 def resolve(
-    images: Iterable[Reference], progress: Callable[[int, int], None] | None = None
-) -> dict[Reference, str | RenderError]:
+    images: Iterable[Image], progress: Callable[[int, int], None] | None = None
+) -> dict[Image, str | RenderError]:
     """For each image, its digest or why there is none."""
     wanted = list(images)
     registries = {host: _Registry(host) for host in {_host_of(image) for image in wanted}}
 
-    def answer(image: Reference) -> str | RenderError:
+    def answer(image: Image) -> str | RenderError:
         try:
             return registries[_host_of(image)].digest(image)
         except http.NoSuchServer as error:
@@ -52,7 +52,7 @@ def resolve(
         except RenderError as error:
             return error
 
-    found: dict[Reference, str | RenderError] = {}
+    found: dict[Image, str | RenderError] = {}
     with ThreadPool(_AT_ONCE) as pool:  # Unlike an executor, it does not wait for its threads after Ctrl-C.
         for image, digest in zip(wanted, pool.imap(answer, wanted), strict=True):
             found[image] = digest
@@ -61,7 +61,7 @@ def resolve(
     return found
 
 
-def _host_of(image: Reference) -> str:
+def _host_of(image: Image) -> str:
     return image.repository.partition("/")[0]
 
 
@@ -74,7 +74,7 @@ class _Registry:
         self._challenge = ""
         """The registry's own. That of a server to which it redirects is never kept here."""
 
-    def digest(self, image: Reference) -> str:
+    def digest(self, image: Image) -> str:
         path = image.repository.partition("/")[2]
         url = f"{self._once('base', self._base)}{path}/manifests/{image.tag}"
 

@@ -76,7 +76,7 @@ class Split(Struct, frozen=True):
         if not has_own_tag:
             self._write_version(image)
 
-    def _write_version(self, image: reference.Reference) -> None:
+    def _write_version(self, image: reference.Image) -> None:
         version = image.version[1:]
         if field := self._digest_field:
             self.node[field] = image.digest if field == "digest" else image.digest.removeprefix("sha256:")

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
 
-from render.errors import RenderError
-from render.fields import Map, dig, find, mapping, maps, sequence, string
+from render.fields import Map, keys_of, mapping, maps, sequence, string
 from render.image import reference
 from render.image.split import Split
 from render.kube import ignition, olm, options
 from render.kube.document import Document
+from render.kube.field_patterns import FieldPattern
 from render.kube.kinds import is_built_in
 from render.kube.placeholders import assume_defaults
 from render.kube.workloads import templates
-from render.patterns import lazy
 
-WORD = lazy(r"""[^\s,="';]+""")
-_NAMES_IMAGE = lazy(r"(^|-)(images?|img)(-(name|ref|uri|url))?$|^related-image-")
+WORD = re.compile(r"""[^\s,="';]+""")
+_NAMES_IMAGE = re.compile(r"(^|-)(images?|img)(-(name|ref|uri|url))?$|^related-image-")
 _CONTAINER_FIELDS = ("initContainers", "containers", "ephemeralContainers")
 _VERSION_IS_NO_TAG = ("monitoring.coreos.com",)
 """In these groups, `version` only tells the operator which flags the image has."""
@@ -36,22 +36,7 @@ class Found(Struct, frozen=True):
 Replace = Callable[[Found], str]
 
 
-class Field(Struct, frozen=True):
-    """A place where the user says that an image stands."""
-
-    kind: str
-    path: tuple[str, ...]
-
-    @classmethod
-    def parse(cls, text: str) -> Field:
-        kind, _, path = text.partition(":")
-        steps = path.replace("[*]", ".*").split(".")
-        if not kind or not all(steps):
-            raise RenderError(f"{text!r} does not name a field", "write KIND:PATH, such as Backup:spec.agents.*.ref")
-        return cls(kind, tuple(steps))
-
-
-def everything_in(document: Document, fields: Iterable[Field] = ()) -> list[Found]:
+def everything_in(document: Document, fields: Iterable[FieldPattern] = ()) -> list[Found]:
     found: list[Found] = []
 
     def record(each: Found) -> str:
@@ -62,20 +47,22 @@ def everything_in(document: Document, fields: Iterable[Field] = ()) -> list[Foun
     return found
 
 
-def in_use(documents: list[Document], fields: Iterable[Field] = ()) -> list[str]:
+def in_use(documents: list[Document], fields: Iterable[FieldPattern] = ()) -> list[str]:
     return sorted(
         {assume_defaults(str(each.text)) for document in documents for each in everything_in(document, fields)}
     )
 
 
-def visit(document: Document, replace: Replace, known: Container[str] = (), fields: Iterable[Field] = ()) -> None:
+def visit(
+    document: Document, replace: Replace, known: Container[str] = (), fields: Iterable[FieldPattern] = ()
+) -> None:
     """Offer each image in an object to `replace`. The `known` repositories vouch for words that are in doubt."""
     if document.deferred:
         return
     visitor, data = _Visitor(document, replace, known), document.data
-    for field in (each for each in fields if each.kind == document.kind):
-        for path, _ in find(data, field.path):
-            visitor.named_by_the_user(dig(data, *path[:-1]), path[-1])
+    for pattern in fields:
+        for holder, key in list(pattern.fields_of(document)):
+            visitor.named_by_the_user(holder, key)
     if document.kind == "ConfigMap":
         visitor.inside(mapping(data, "data"), "data", is_settings=True)
     elif is_built_in(document.group) or document.kind == "MachineConfig":
@@ -103,7 +90,7 @@ class _Visitor:
             self.whole(holder, key)
 
     def pod(self, spec: Map) -> None:
-        for volume in maps(spec, "volumes") if "volumes" in spec else ():
+        for volume in maps(spec, "volumes"):
             self.whole(mapping(volume, "image"), "reference")
         for container in (each for field in _CONTAINER_FIELDS if field in spec for each in maps(spec, field)):
             self.whole(container, "image")
@@ -114,10 +101,12 @@ class _Visitor:
         """A part of a custom resource, which stands under the key `name`; or the data of a ConfigMap."""
         if isinstance(node, dict) and not is_settings:
             self.pod(node)
+            if "command" in node or "args" in node:  # A container under another name, such as a workflow's step.
+                self.whole(node, "image")
             split = Split.of(node, _names_image(name))
             if split and not (split.version_field == "version" and self.document.group in _VERSION_IS_NO_TAG):
                 self.split(split, split.is_guess)
-        for key in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
+        for key in keys_of(node):
             own_name = key if isinstance(key, str) else name
             if not isinstance(node[key], str):
                 self.inside(node[key], own_name)
@@ -125,7 +114,8 @@ class _Visitor:
                 is_named = _names_image(own_name) or options.normalise(name).endswith("images")
                 is_named = is_named or (own_name == "package" and bool(image.version) and "/" in image.path)
                 is_full = bool(image.registry and image.version)
-                if is_full or (is_named and not is_settings and (image.version or image.registry)):
+                is_an_image = image.version or image.registry or image.repository in self.known
+                if is_full or (is_named and not is_settings and is_an_image):
                     self.whole(node, key, is_guess=not is_named)
 
     def whole(self, holder: Any, key: str | int, is_guess: bool = False) -> None:

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from msgspec import Struct
 
-from render import checks
 from render.image import bundle
-from render.jobs.steps import Criteria
+from render.jobs.criteria import Criteria
 from render.manifests import inputs
-from render.project.pieces import Composed
-from render.protect import Entry, Protect, Request, planning
-from render.protect.plan import Plan, Refusal
-from render.protect.settings import EVERYTHING
+from render.options.sections import Composed
+from render.protect.plan import Entry, PortPlan, Request
+from render.protect.planning import planner
+from render.protect.settings import EVERYTHING, Protect
 from render.wiring import Pod, Wiring
-from render.wiring.endpoints import State, exposures
+from render.wiring.exposure import State
 
 
 class Endpoint(Struct, frozen=True):
@@ -28,6 +27,8 @@ class Endpoint(Struct, frozen=True):
     state: State
     how: str
     """How it is closed; or, if it is open, how it would be."""
+    group: str = ""
+    """The workload's API group."""
 
 
 def audit(manifests: inputs.Manifests, config: Composed) -> list[Endpoint]:
@@ -37,34 +38,43 @@ def audit(manifests: inputs.Manifests, config: Composed) -> list[Endpoint]:
 
 
 def _audit(manifests: inputs.Manifests, config: Composed) -> Iterator[Endpoint]:
-    criteria = Criteria.of(config, is_shared=lambda piece: True)
-    wiring = criteria.wire(inputs.read(manifests), config.setting("namespace").value or "")
-    is_exempt = checks.exemptions(criteria.waivers, wiring.documents)
-    found = [each for pod in wiring.pods for each in exposures(wiring, pod)]
-    found = [each for each in found if each.state != "open" or not is_exempt(each.pod, each.port)]
-    ways = _ways_to_close(wiring, is_exempt) if any(each.state == "open" for each in found) else {}
+    wiring = Criteria.of(config).wire_input(manifests, inputs.read(manifests))
+    found = [
+        each for pod in wiring.pods for each in wiring.metrics_of(pod) if not (each.state == "open" and each.is_waived)
+    ]
+    ways = _ways_to_close(wiring) if any(each.state == "open" for each in found) else {}
     for each in found:
-        pod, how = each.pod, ways.get((each.pod, each.port), "") if each.state == "open" else each.why
-        kind = "Pod" if pod.is_static else pod.kind
-        namespace = pod.namespace if pod.is_static else pod.written_namespace
-        yield Endpoint(kind, namespace, pod.known_as, each.app.name if each.app else "", each.port, each.state, how)
+        pod, container = each.pod, each.app.name if each.app else ""
+        how = ways.get((pod, each.port), "") if each.state == "open" else each.evidence
+        if pod.is_static:
+            yield Endpoint("Pod", pod.namespace, pod.known_as, container, each.port, each.state, how)
+        else:
+            group = "apps" if pod.is_in_bundle else pod.document.group
+            yield Endpoint(pod.kind, pod.written_namespace, pod.known_as, container, each.port, each.state, how, group)
 
 
-def _ways_to_close(wiring: Wiring, is_exempt: Callable[[Pod, int], bool]) -> dict[tuple[Pod, int | None], str]:
-    """What `*` would do, with NetworkPolicies where nothing else will serve."""
-    wiring.namespace = wiring.namespace or "default"  # Only the proxy's binding depends on it.
-    entry = Entry(Protect(workload=EVERYTHING, network_policy=True))
-    plans, refusals = planning.plan(wiring, Request([entry], lambda: bundle.load(None), is_exempt))
-    ways: dict[tuple[Pod, int | None], str] = {(plan.port.pod, plan.port.number): _way(plan) for plan in plans}
-    return ways | {(each.pod, each.port): _obstacle(each) for each in refusals if each.pod}
+def _ways_to_close(wiring: Wiring) -> dict[tuple[Pod, int | None], str]:
+    """What the planner says for `*`, with NetworkPolicies where nothing else will serve."""
+    request = Request([Entry(Protect(workload=EVERYTHING, network_policy=True))], lambda: bundle.load(None))
+    plans, refusals = planner.plan(wiring, request)
+    homeless = {each.pod for each in refusals if "namespace" in each.remedy}
+    if homeless:
+        wiring.namespace = "default"  # Only the proxy's binding depends on it.
+        plans, refusals = planner.plan(wiring, request)
+
+    ways: dict[tuple[Pod, int | None], str] = {}
+    for plan in plans:
+        first = "needs --namespace; then " if plan.port.pod in homeless else ""
+        ways[plan.port.pod, plan.port.number] = first + _way(plan)
+    for each in refusals:
+        if each.pod:
+            ways[each.pod, each.port] = f"needs your help: {each.error.cause}; {each.error.fix}"
+    return ways
 
 
-def _way(plan: Plan) -> str:
+def _way(plan: PortPlan) -> str:
+    if plan.closing.way == "policy":
+        return f"needs --network-policy, since {plan.closing.obstacle}"
+    settings = " ".join(map(str, plan.closing.settings)) or "the proxy to turn away other accounts"
     proxy = f"behind {plan.sidecar.name}" if plan.port.adopted else f"add a proxy on :{plan.sidecar.port}"
-    if plan.closing.way == "loopback":
-        return f"set {' '.join(map(str, plan.closing.settings))}; {proxy}"
-    return f"needs --network-policy, since {plan.closing.obstacle}"
-
-
-def _obstacle(refusal: Refusal) -> str:
-    return f"needs your help: {refusal.error.cause}; {refusal.error.fix}"
+    return f"set {settings}; {proxy}"

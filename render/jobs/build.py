@@ -9,11 +9,12 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from render import providers, settings
+from render import settings
 from render.errors import RenderError
 from render.findings import FindingsError, errors
 from render.jobs import steps
-from render.jobs.steps import Criteria, Recipe
+from render.jobs.criteria import Criteria, protect_entries
+from render.jobs.steps import Recipe
 from render.kube import stream
 from render.kube.document import Document
 from render.kube.kinds import EVER_PRESENT
@@ -23,8 +24,9 @@ from render.project.file import Target
 from render.project.run import Run
 from render.project.sources import Sources, as_source, load_patches
 from render.project.values import Unread
-from render.protect import Entry
+from render.protect.plan import Entry
 from render.providers import Plan, Provider
+from render.providers.provider import find as find_provider
 from render.system.files import MANIFEST_SUFFIXES
 from render.transform.patches import Patcher
 from render.yamlio.source import Source
@@ -52,7 +54,7 @@ def build(target: Target, run: Run, is_gathering: bool = False) -> Built:
             f"the target `{target.name}` has nothing to render", "give it `sources` or a `provider`", named.position()
         )
     with named.blaming():
-        provider = providers.find(named.value) if named.value else None
+        provider = find_provider(named.value) if named.value else None
         context = Context(target, provider.bundle if provider else None, run, is_gathering)
         plan = _plan(provider, context) if provider else Plan([])
     rendered = _render(plan, context)
@@ -75,11 +77,12 @@ def build(target: Target, run: Run, is_gathering: bool = False) -> Built:
     unread = list(context.values.unread(context.values_read, context.has_reader))
     left_over = [str(each) for each in unread if each.users == 1]
     notes = [*plan.notes, *rendered.notes, *left_over, *outcome.notes, *context.mirrors.notes()]
-    documents = plan.finish(outcome.documents) if plan.finish else outcome.documents
-    values = [context.values.data, context.chart_values]
-    result = Result(
-        stream.in_apply_order(documents), outcome.findings, outcome.changes, notes, extra=extra, values=values
-    )
+    documents, wiring = outcome.documents, outcome.wiring
+    if plan.finish:
+        documents = plan.finish(documents)
+        wiring = recipe.criteria.wire(documents, wiring.namespace, unmirrored=context.mirrors.originals)
+    documents, values = stream.in_apply_order(documents), [context.values.data, context.chart_values]
+    result = Result(documents, wiring, outcome.findings, outcome.protected.changes, notes, extra=extra, values=values)
     return Built(result, unread, context)
 
 
@@ -88,7 +91,7 @@ def before_the_steps(target: Target, run: Run) -> list[Document] | None:
     documents: list[Document] = []
     try:
         name = target.settings.setting("provider").value
-        provider = providers.find(name) if name else None
+        provider = find_provider(name) if name else None
         context = Context(target, provider.bundle if provider else None, run)
         documents += _plan(provider, context).documents if provider else ()
         sources = Sources(context)
@@ -161,8 +164,8 @@ def _namespaces_to_create(context: Context) -> list[Document]:
     return [
         Document(
             {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}},
-            item.piece.source or Source("", ""),
-            (*item.piece.path, *item.path),
+            item.section.source or Source("", ""),
+            (*item.section.path, *item.path),
         )
         for name, item in wanted.items()
         if name and name not in EVER_PRESENT
@@ -180,9 +183,8 @@ def _recipe(context: Context) -> Recipe:
         mirrors=context.mirrors,
         lock=context.lock,
         criteria=Criteria.of(config, context.target.is_shared),
-        protect=steps.protect_entries(config),
+        protect=protect_entries(config),
         patches=patches,
-        namespace=context.namespace,
         moves=True,
         cluster_scoped=config.values_of("clusterScoped"),
     )

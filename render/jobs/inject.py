@@ -7,7 +7,8 @@ from collections import Counter
 from functools import cache, partial
 from pathlib import Path
 
-from render import checks, settings
+from render import settings
+from render.checks import catalogue
 from render.errors import RenderError
 from render.fields import Map, dig
 from render.findings import Finding
@@ -15,19 +16,21 @@ from render.image import bundle
 from render.image.mirrors import Mirrors
 from render.image.pinning import Pins
 from render.jobs import steps
-from render.jobs.steps import Criteria, Recipe
+from render.jobs.criteria import Criteria, protect_entries
+from render.jobs.steps import Recipe
 from render.kube import stream
 from render.kube.document import Document
 from render.manifests import inputs, krm
 from render.manifests.result import Result
-from render.project.pieces import Composed, Piece
-from render.project.settings import StepSettings
-from render.protect import Entry, Protect
-from render.protect.settings import EVERYTHING, FOR_ONE_PORT
+from render.options.keys import StepSettings
+from render.options.sections import Composed, Section
+from render.protect.plan import Entry
+from render.protect.settings import EVERYTHING, FOR_ONE_PORT, Protect
 from render.system.files import read_text
+from render.wiring.exposure import METRICS_OPEN
 
 
-def inject(manifests: inputs.Manifests, pieces: list[Piece], for_all: Map | None = None) -> Result:
+def inject(manifests: inputs.Manifests, sections: list[Section], for_all: Map | None = None) -> Result:
     """The manifests after the steps, and the findings that the input did not already have.
 
     `for_all` are settings that are laid over every `protect` entry, wherever it came from.
@@ -35,45 +38,47 @@ def inject(manifests: inputs.Manifests, pieces: list[Piece], for_all: Map | None
     documents, resource_list = _read(manifests)
     if resource_list:
         path = ("functionConfig", "spec")
-        pieces = [Piece.read(dig(resource_list.data, *path), StepSettings, resource_list.source, path), *pieces]
-    recipe = _recipe(Composed(pieces), for_all or {})
+        sections = [Section.read(dig(resource_list.data, *path), StepSettings, resource_list.source, path), *sections]
+    recipe = _recipe(Composed(sections), for_all or {})
     before = [document.copy() for document in documents]
     outcome = steps.run(documents, recipe)
     recipe.pins.refuse_unused(outcome.documents)
 
     # A check that is denied must hold for the output, whoever is to blame.
-    denied = {each.check for each in recipe.criteria.deny}
+    denied, protected = recipe.criteria.deny, outcome.protected
     findings = [each for each in outcome.findings if each.check not in denied]
     if findings:
-        wiring = recipe.criteria.wire(before, outcome.namespace)
-        silent = {each.id for each in checks.catalogue()} - {each.check for each in findings}
-        findings = _introduced(findings, checks.run(wiring, recipe.criteria.waivers, report_unused=False, skip=silent))
+        wiring = recipe.criteria.wire(before, protected.namespace)
+        silent = {each.id for each in catalogue.every_check()} - {each.check for each in findings}
+        findings = _introduced(findings, catalogue.run(wiring, report_unused=False, skip=silent))
     findings += [each for each in outcome.findings if each.check in denied]
     write = partial(resource_list.answer, findings) if resource_list else partial(stream.to_yaml, keep_layout=True)
-    result = Result(outcome.documents, findings, outcome.changes, outcome.notes + recipe.mirrors.notes(), write=write)
-    if outcome.proxies and not outcome.changes:
+    notes = outcome.notes + recipe.mirrors.notes()
+    result = Result(outcome.documents, outcome.wiring, findings, protected.changes, notes, write=write)
+    if protected.proxies and not protected.changes:
         result.was_protected = all(old.to_yaml() == new.to_yaml() for old, new in zip(before, documents, strict=True))
     return result
 
 
 def _recipe(config: Composed, for_all: Map) -> Recipe:
-    entries, path = steps.protect_entries(config), config.path("bundle")
+    entries, path = protect_entries(config), config.path("bundle")
     if not (entries or path or config.merged("mirrors") or config.merged("images")):
         fix = "give --protect '*' or --protect [KIND/]NAME[:PORT], --bundle, --mirror or --config; or a functionConfig"
         raise RenderError("nothing says what to do", fix)
-    if for_all and not entries:
-        raise RenderError(f"`{next(iter(for_all))}` is for a proxy, and nothing is protected", "add --protect")
+    by_policy = config.setting("networkPolicy")
+    for_a_proxy = [*for_all, *(["networkPolicy"] if by_policy.value and not by_policy.section.source else [])]
+    if for_a_proxy and not entries:
+        raise RenderError(f"`{for_a_proxy[0]}` is for a proxy, and nothing is protected", "add --protect")
     has_names = any(entry.settings.name != EVERYTHING for entry in entries)
     release = cache(partial(bundle.load, path))
     return Recipe(
         bundle=release,
         pins=Pins(release, config.merged("images"), to_bundle=path is not None),
         mirrors=Mirrors(config.merged("mirrors")),
-        criteria=Criteria.of(config, is_shared=lambda piece: True),
+        criteria=Criteria.of(config),
         protect=[_with(entry, for_all, has_names) for entry in entries],
-        namespace=config.setting("namespace").value or "",
         reports_unused_waivers=False,
-        unchecked=[checks.METRICS_OPEN],  # No step opens a port.
+        unchecked=[METRICS_OPEN],  # No step opens a port.
     )
 
 
@@ -96,8 +101,8 @@ def _read(manifests: inputs.Manifests) -> tuple[list[Document], krm.ResourceList
 def _introduced(after: list[Finding], before: list[Finding]) -> list[Finding]:
     """A finding's wording may shift with the ports, so one that is gone makes room for one of its check and object."""
 
-    def topic(finding: Finding) -> tuple[str, str, str]:
-        return finding.check, finding.severity, finding.subject
+    def topic(finding: Finding) -> tuple[str, ...]:
+        return finding.check, finding.severity, finding.group, finding.subject
 
     old = {(topic(each), each.message) for each in before}
     new = {(topic(each), each.message) for each in after}

@@ -117,7 +117,7 @@ class Copies(Struct, frozen=True):
 
 
 def copies(runner: Runner, targets: list[Target]) -> Copies:
-    wanted: dict[tuple[str, str], reference.Reference] = {}
+    wanted: dict[tuple[str, str], reference.Image] = {}
     notes: dict[str, None] = {}
     for found in _from_each(runner, targets, lambda built: built.context.mirrors.destinations()):
         for text, mirrored in found.items():

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from render.jobs.steps import Criteria
+from render.jobs.criteria import Criteria
 from render.manifests import inputs
 from render.manifests.salvage import Note
-from render.project.pieces import Composed
+from render.options.sections import Composed
 from render.wiring import Wiring
 from render.wiring.matrix import Placements, Row
 from render.wiring.matrix import matrix as rows_of
 
 
 def wire(manifests: inputs.Manifests, config: Composed, note: Note) -> Wiring:
-    criteria = Criteria.of(config, is_shared=lambda piece: True)
-    return criteria.wire(inputs.read(manifests, note), config.setting("namespace").value or "")
+    return Criteria.of(config).wire_input(manifests, inputs.read(manifests, note))
 
 
 def matrix(wiring: Wiring, all_ports: bool, node_groups: Mapping[str, Sequence[str]], note: Note) -> list[Row]:

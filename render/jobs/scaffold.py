@@ -59,6 +59,6 @@ def helm_plugin() -> Path:
 def project_schema() -> Map:
     import msgspec
 
-    from render.project.settings import ProjectSettings
+    from render.options.keys import ProjectSettings
 
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(ProjectSettings)}

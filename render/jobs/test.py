@@ -5,10 +5,11 @@ from __future__ import annotations
 from contextlib import nullcontext
 from pathlib import Path
 
-from render.compare import extra, masks
+from render.compare import extra
 from render.compare.golden import Golden, Outcome
 from render.findings import errors
 from render.jobs.runner import Runner
+from render.kube.field_patterns import FieldPattern
 from render.manifests.owner import Owner
 from render.manifests.result import Result
 from render.project.file import Project, Target
@@ -45,12 +46,8 @@ def test(runner: Runner, project: Project, targets: list[Target], update: bool) 
     return [outcome for outcome, _ in done]
 
 
-def masks_of(target: Target) -> list[masks.Mask]:
-    found = []
-    for item in target.settings.entries("mask"):
-        with item.blaming():
-            found += masks.parse([item.value])
-    return found
+def masks_of(target: Target) -> list[FieldPattern]:
+    return target.settings.parsed("mask", FieldPattern.parse)
 
 
 def _judge(golden: Golden, update: bool) -> Judged:

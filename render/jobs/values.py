@@ -18,7 +18,7 @@ from render.secrets.origins import SHORTEST
 from render.yamlio.scalars import plain
 
 
-class Value(Struct, frozen=True):
+class SetValue(Struct, frozen=True):
     path: str
     value: Any
     """A secret is hidden."""
@@ -27,7 +27,7 @@ class Value(Struct, frozen=True):
     line: int
 
 
-def values(runner: Runner, target: Target) -> list[Value]:
+def values(runner: Runner, target: Target) -> list[SetValue]:
     found = Values(target.layers)
     documents = before_the_steps(target, runner.run)
     safe = Secrets(documents or [], found.data).hidden_values(plain(found.data))
@@ -39,7 +39,7 @@ def values(runner: Runner, target: Target) -> list[Value]:
     listed = []
     for path, value in _leaves(safe, ()):
         at = found.position(path)
-        listed.append(Value(format_path(path), value, at.file if at else "", at.line if at else 0))
+        listed.append(SetValue(format_path(path), value, at.file if at else "", at.line if at else 0))
     return listed
 
 

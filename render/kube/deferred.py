@@ -6,29 +6,31 @@ document the slow way, so the short cut never accepts more.
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 
 from render.errors import RenderError
 from render.kube.document import Document
 from render.limits import MAX_DEPTH
-from render.patterns import lazy
 from render.yamlio.reader import Reader, check_syntax
 from render.yamlio.source import Source
 
-_FIELD_END = lazy(r"\n[^ \n#]")
+_FIELD_END = re.compile(r"\n[^ \n#]")
 _MOST_BRACKETS = 5000
 _SOUND: set[tuple[int, int]] = set()
 """The CRDs that have passed, so that each is looked at once however many targets have it."""
 # Each starts with a character that is rare in a CRD, which makes the search quick.
 _NEEDS_READING = {
-    "&": lazy(r"&(?<=[-:\[,] &)"),  # An anchor.
-    "*": lazy(r"\*(?<=[ \[{,]\*)[\w-]+ *[\n,\]}#:]"),  # An alias.
-    "!": lazy(r"!![a-z]"),  # A tag.
-    "<": lazy(r"<<:"),  # A merge.
-    "~": lazy(r"~:"),  # A null key.
-    "{": lazy(r"\{(?<=[-:, \[][ \[]\{) *[{\[]|\{(?<=\n\{)"),  # A map as a key, which is how `{{ .Values.x }}` reads.
+    "&": re.compile(r"&(?<=[-:\[,] &)"),  # An anchor.
+    "*": re.compile(r"\*(?<=[ \[{,]\*)[\w-]+ *[\n,\]}#:]"),  # An alias.
+    "!": re.compile(r"!![a-z]"),  # A tag.
+    "<": re.compile(r"<<:"),  # A merge.
+    "~": re.compile(r"~:"),  # A null key.
+    "{": re.compile(
+        r"\{(?<=[-:, \[][ \[]\{) *[{\[]|\{(?<=\n\{)"
+    ),  # A map as a key, which is how `{{ .Values.x }}` reads.
 }
-_NESTED_DASHES = lazy(r"-(?: -){8}")
+_NESTED_DASHES = re.compile(r"-(?: -){8}")
 
 
 def read_header(source: Source) -> Document | None:

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from render.errors import Position, RenderError
 from render.fields import FieldPath, Map, clone, fingerprint, mapping, string
-from render.patterns import lazy
 from render.yamlio.reader import Reader
 from render.yamlio.source import SLOT, Source
 from render.yamlio.writer import dump
 
-_COMMENTS = lazy(r"(?:#.*\n|\n)*")
+_COMMENTS = re.compile(r"(?:#.*\n|\n)*")
 _DUMPED: dict[bytes, str] = {}
 _MOST_DUMPED, _LARGEST_DUMPED = 500, 4096
 

@@ -28,6 +28,19 @@ _RANK_OF = {kind: rank for rank, kinds in _RANKS.items() for kind in kinds.split
 _OTHER_RANK = 70
 
 
+# The group that a bare kind means, for the kinds whose names other groups use too, as Knative does `Service`.
+_HOMES = {
+    **dict.fromkeys(("Service", "ServiceAccount", "Secret", "ConfigMap", "Namespace"), ""),
+    **dict.fromkeys(("Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding"), "rbac.authorization.k8s.io"),
+    **dict.fromkeys(("Certificate", "Issuer", "ClusterIssuer"), "cert-manager.io"),
+    "NetworkPolicy": "networking.k8s.io",
+}
+
+
+def qualified_kind(group: str, kind: str) -> str:
+    return kind if _HOMES.get(kind, group) == group else f"{kind}.{group}"
+
+
 def is_built_in(group: str) -> bool:
     return "." not in group or (group.endswith(".k8s.io") and not group.startswith(("gateway.", "snapshot.")))
 

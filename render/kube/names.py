@@ -11,7 +11,7 @@ from zlib import crc32
 from msgspec import Struct
 
 
-class Rule(Struct, frozen=True):
+class NameRule(Struct, frozen=True):
     pattern: str
     longest: int
     wording: str
@@ -21,23 +21,23 @@ _LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _SUBDOMAIN = rf"{_LABEL}(?:\.{_LABEL})*"
 _WORD = r"[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?"
 
-LABEL = Rule(_LABEL, 63, "at most 63 lower-case letters, digits and inner hyphens")
-SUBDOMAIN = Rule(_SUBDOMAIN, 253, "at most 253 lower-case letters, digits, inner hyphens and dots")
-JOB = Rule(_SUBDOMAIN, 63, "at most 63 lower-case letters, digits, inner hyphens and dots")
-CRON_JOB = Rule(_SUBDOMAIN, 52, "at most 52 lower-case letters, digits, inner hyphens and dots")
-PATH_SEGMENT = Rule(r"(?!\.\.?$)[^/%]+", 1024, "a name without / or %")
-PORT = Rule(
+LABEL = NameRule(_LABEL, 63, "at most 63 lower-case letters, digits and inner hyphens")
+SUBDOMAIN = NameRule(_SUBDOMAIN, 253, "at most 253 lower-case letters, digits, inner hyphens and dots")
+JOB = NameRule(_SUBDOMAIN, 63, "at most 63 lower-case letters, digits, inner hyphens and dots")
+CRON_JOB = NameRule(_SUBDOMAIN, 52, "at most 52 lower-case letters, digits, inner hyphens and dots")
+PATH_SEGMENT = NameRule(r"(?!\.\.?$)[^/%]+", 1024, "a name without / or %")
+PORT = NameRule(
     rf"(?=.*[a-z])(?!.*--){_LABEL}", 15, "at most 15 lower-case letters, digits and inner hyphens, with a letter"
 )
-KEY = Rule(
+KEY = NameRule(
     rf"(?:{_SUBDOMAIN}/)?{_WORD}", 317, "an optional DNS prefix and /, then at most 63 letters, digits and inner -_."
 )
-DATA_KEY = Rule(r"(?!\.\.|\.$)[-\w.]+", 253, "at most 253 letters, digits and -_.")
-LABEL_VALUE = Rule(_WORD, 63, "at most 63 letters, digits and inner -_.")
+DATA_KEY = NameRule(r"(?!\.\.|\.$)[-\w.]+", 253, "at most 253 letters, digits and -_.")
+LABEL_VALUE = NameRule(_WORD, 63, "at most 63 letters, digits and inner -_.")
 
 
 @lru_cache(maxsize=1 << 14)
-def is_valid(name: str, rule: Rule) -> bool:
+def is_valid(name: str, rule: NameRule) -> bool:
     return len(name) <= rule.longest and re.fullmatch(rule.pattern, name, re.ASCII) is not None
 
 

@@ -11,7 +11,6 @@ from msgspec import Struct
 
 from render.fields import FieldPath, Map, dig, ensure_list, mapping, maps, numbered, sequence, string
 from render.kube.placeholders import assume_defaults
-from render.patterns import lazy
 from render.yamlio.scalars import as_text
 
 POD_IP = "$(POD_IP)"
@@ -20,9 +19,9 @@ POD_IP = "$(POD_IP)"
 ConfigMaps = Callable[[str], Map]
 """The data of the ConfigMap with a given name, if the input has it."""
 
-_FLAG = lazy(r"(--?[A-Za-z][\w.-]*)(=|$)")
-_FLAG_IN_SCRIPT = lazy(r"""(?<![^\s"'])(--?[A-Za-z][\w.-]*)(?:(?:=|[ \t]+(?!-))["']?([^\s"';&|\\]*))?""")
-_VARIABLE = lazy(r"\$\((\w+)\)|\$\{(\w+)\}|\$(\w+)")
+_FLAG = re.compile(r"(--?[A-Za-z][\w.-]*)(=|$)")
+_FLAG_IN_SCRIPT = re.compile(r"""(?<![^\s"'])(--?[A-Za-z][\w.-]*)(?:(?:=|[ \t]+(?!-))["']?([^\s"';&|\\]*))?""")
+_VARIABLE = re.compile(r"\$\((\w+)\)|\$\{(\w+)\}|\$(\w+)")
 _SHELLS = frozenset({"sh", "bash", "ash", "dash", "zsh"})
 
 

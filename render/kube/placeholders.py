@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from typing import Any
 
 from render.errors import RenderError
 from render.kube.document import Document
-from render.patterns import lazy
 from render.yamlio.reader import Reader
 from render.yamlio.scalars import Styled, resolve
 from render.yamlio.source import Source
 
-PLACEHOLDER = lazy(r"\$\$|\$\{\s*(\w+)\s*(?:(?::?=|:-)((?:\$\{[^{}]*\}|[^}\n])*)|([^}\n]*))\}")
-_OPENING = lazy(rb"\$\{")
+PLACEHOLDER = re.compile(r"\$\$|\$\{\s*(\w+)\s*(?:(?::?=|:-)((?:\$\{[^{}]*\}|[^}\n])*)|([^}\n]*))\}")
+_OPENING = re.compile(rb"\$\{")
 
 
 def assume_defaults(value: Any) -> Any:

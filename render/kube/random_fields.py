@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from render.fields import FieldPath, clone
+from render.fields import FieldPath, clone, unequal
 from render.kube import ignition
 from render.kube.document import Document, RandomPart
 from render.yamlio.scalars import as_text
 
 RANDOM = "<random>"
+_NAME = ("metadata", "name")
 _PEM_OR_LINE = r"(?s)[^\n]*-----BEGIN .*?-----END [^\n]*\n?|[^\n]*\n|[^\n]+"
 
 
@@ -25,24 +26,15 @@ def mark(documents: list[Document], second_run: list[Document]) -> None:
     """Note in each document what the second run gave differently. Even a name may, so the two pair up by position."""
     for document, again in zip(documents, second_run, strict=False):
         if document.kind == again.kind and document.source.text != again.source.text:
-            document.random = frozenset(_differing(document, again))
+            document.random |= frozenset(_differing(document, again))
 
 
 def _differing(one: Document, other: Document) -> Iterator[RandomPart]:
-    for path, mine, theirs in _unequal(one.data, other.data, ()):
+    for path, mine, theirs in unequal(one.data, other.data):
+        if isinstance(mine, dict | list):
+            continue
         stable = set(_parts(one, path, theirs))
         yield from ((_key_of(path), part) for part in _parts(one, path, mine) if part not in stable)
-
-
-def _unequal(one: Any, other: Any, path: FieldPath) -> Iterator[tuple[FieldPath, Any, Any]]:
-    if isinstance(one, dict) and isinstance(other, dict):
-        for key in filter(other.__contains__, one):
-            yield from _unequal(one[key], other[key], (*path, key))
-    elif isinstance(one, list) and isinstance(other, list):
-        for index, pair in enumerate(zip(one, other, strict=False)):
-            yield from _unequal(*pair, (*path, index))
-    elif one != other and not isinstance(one, dict | list):
-        yield path, one, other
 
 
 def steady(document: Document) -> Document:
@@ -68,15 +60,17 @@ def _steady_value(document: Document, path: FieldPath, value: Any) -> Any:
         kept += [f"{RANDOM}\n"] if is_random else run
     if kept == parts:
         return value
-    if len(kept) == 1:
-        return RANDOM
+    if len(kept) == 1 or path == _NAME:
+        return "".join(kept).replace("\n", "")
     text = "".join(kept)
     return binascii.b2a_base64(text.encode(), newline=False).decode() if _is_base64(document, path) else text
 
 
 def _parts(document: Document, path: FieldPath, value: Any) -> list[str]:
-    """The lines of a file, with each key or certificate as one. Any other value is one part."""
+    """The lines of a file, with each key or certificate as one; or the words of a name. Any other value is one part."""
     text = as_text(value)
+    if path == _NAME:
+        return re.findall(r"-|[^-]+", text)
     if _is_base64(document, path):
         text = ignition.decode(f"data:;base64,{text}") or text
     return re.findall(_PEM_OR_LINE, text)

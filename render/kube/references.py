@@ -20,7 +20,7 @@ POD = "(pod)"
 ANY = "(any)"
 
 
-class Rule(Struct, frozen=True):
+class ReferenceRule(Struct, frozen=True):
     kinds: str
     path: str
     """To the map that holds the name. `*` stands for the items of a list, and `a|b` for either key."""
@@ -36,6 +36,7 @@ class Rule(Struct, frozen=True):
     """The name is written `NAMESPACE/NAME`."""
 
 
+_row = ReferenceRule
 _CONTAINERS = "containers|initContainers.*"
 _WEBHOOKS = "MutatingWebhookConfiguration ValidatingWebhookConfiguration"
 _BINDINGS = "RoleBinding ClusterRoleBinding"
@@ -45,57 +46,57 @@ _ENDPOINTS = "spec.endpoints|podMetricsEndpoints.*"
 _ANNOTATIONS = "metadata.annotations"
 
 RULES = (
-    Rule(POD, "", "ServiceAccount", name="serviceAccountName"),
-    Rule(POD, "", "ServiceAccount", name="serviceAccount"),
-    Rule(POD, "imagePullSecrets.*", "Secret"),
-    Rule(POD, "volumes.*.secret", "Secret", name="secretName", keys="items.*.key"),
-    Rule(POD, "volumes.*.configMap", "ConfigMap", keys="items.*.key"),
-    Rule(POD, "volumes.*.projected.sources.*.secret", "Secret", keys="items.*.key"),
-    Rule(POD, "volumes.*.projected.sources.*.configMap", "ConfigMap", keys="items.*.key"),
-    Rule(POD, "volumes.*.persistentVolumeClaim", "PersistentVolumeClaim", name="claimName"),
-    Rule(POD, f"{_CONTAINERS}.env.*.valueFrom.secretKeyRef", "Secret", keys="key"),
-    Rule(POD, f"{_CONTAINERS}.env.*.valueFrom.configMapKeyRef", "ConfigMap", keys="key"),
-    Rule(POD, f"{_CONTAINERS}.envFrom.*.secretRef", "Secret"),
-    Rule(POD, f"{_CONTAINERS}.envFrom.*.configMapRef", "ConfigMap"),
-    Rule("ServiceAccount", "imagePullSecrets.*", "Secret"),
-    Rule("Secret", _ANNOTATIONS, "ServiceAccount", name="kubernetes.io/service-account.name"),
-    Rule(_BINDINGS, "subjects.*", "ServiceAccount"),
-    Rule(_BINDINGS, "roleRef", "ClusterRole"),
-    Rule("StatefulSet", "spec", "Service", name="serviceName"),
-    Rule("HorizontalPodAutoscaler", "spec.scaleTargetRef", "Deployment"),
-    Rule("PersistentVolume", "spec.claimRef", "PersistentVolumeClaim"),
-    Rule(_WEBHOOKS, "webhooks.*.clientConfig.service", "Service", use="calls"),
-    Rule("CustomResourceDefinition", "spec.conversion.webhook.clientConfig.service", "Service", use="calls"),
-    Rule("APIService", "spec.service", "Service", use="calls"),
-    Rule("Ingress", "spec.defaultBackend.service", "Service", use="calls"),
-    Rule("Ingress", "spec.rules.*.http.paths.*.backend.service", "Service", use="calls"),
-    Rule("Ingress", "spec.tls.*", "Secret", name="secretName"),
-    Rule("Route", "spec.to", "Service", use="calls"),
-    Rule("Route", "spec.alternateBackends.*", "Service", use="calls"),
-    Rule(_ROUTES, "spec.rules.*.backendRefs.*", "Service", use="calls"),
-    Rule(_ROUTES, "spec.parentRefs.*", "Gateway"),
-    Rule("Gateway", "spec.listeners.*.tls.certificateRefs.*", "Secret"),
-    Rule(_MONITORS, f"{_ENDPOINTS}.authorization.credentials", "Secret", keys="key"),
-    Rule(_MONITORS, f"{_ENDPOINTS}.bearerTokenSecret", "Secret", keys="key"),
-    Rule(_MONITORS, f"{_ENDPOINTS}.tlsConfig.keySecret", "Secret", keys="key"),
-    Rule(_MONITORS, f"{_ENDPOINTS}.basicAuth.username|password", "Secret", keys="key"),
-    Rule(_MONITORS, f"{_ENDPOINTS}.tlsConfig.ca|cert.secret", "Secret", keys="key"),
-    Rule(_MONITORS, f"{_ENDPOINTS}.tlsConfig.ca|cert.configMap", "ConfigMap", keys="key"),
-    Rule("Certificate", "spec", "Secret", name="secretName", use="fills"),
-    Rule("Certificate", "spec.issuerRef", "Issuer"),
-    Rule("ExternalSecret", "spec.target", "Secret", use="fills"),
-    Rule("ExternalSecret SealedSecret", "metadata", "Secret", use="fills"),
-    Rule("Ingress", _ANNOTATIONS, "ClusterIssuer", name="cert-manager.io/cluster-issuer"),
-    Rule("Ingress", _ANNOTATIONS, "Issuer", name="cert-manager.io/issuer"),
-    Rule("Issuer", "spec.ca", "Secret", name="secretName"),
-    *(Rule("Service", _ANNOTATIONS, "Secret", name=key, use="fills") for key in SERVING_CERT_SPELLINGS),
-    Rule(ANY, _ANNOTATIONS, "Certificate", name="cert-manager.io/inject-ca-from", qualified=True),
-    Rule(ANY, _ANNOTATIONS, "Secret", name="cert-manager.io/inject-ca-from-secret", qualified=True),
+    _row(POD, "", "ServiceAccount", name="serviceAccountName"),
+    _row(POD, "", "ServiceAccount", name="serviceAccount"),
+    _row(POD, "imagePullSecrets.*", "Secret"),
+    _row(POD, "volumes.*.secret", "Secret", name="secretName", keys="items.*.key"),
+    _row(POD, "volumes.*.configMap", "ConfigMap", keys="items.*.key"),
+    _row(POD, "volumes.*.projected.sources.*.secret", "Secret", keys="items.*.key"),
+    _row(POD, "volumes.*.projected.sources.*.configMap", "ConfigMap", keys="items.*.key"),
+    _row(POD, "volumes.*.persistentVolumeClaim", "PersistentVolumeClaim", name="claimName"),
+    _row(POD, f"{_CONTAINERS}.env.*.valueFrom.secretKeyRef", "Secret", keys="key"),
+    _row(POD, f"{_CONTAINERS}.env.*.valueFrom.configMapKeyRef", "ConfigMap", keys="key"),
+    _row(POD, f"{_CONTAINERS}.envFrom.*.secretRef", "Secret"),
+    _row(POD, f"{_CONTAINERS}.envFrom.*.configMapRef", "ConfigMap"),
+    _row("ServiceAccount", "imagePullSecrets.*", "Secret"),
+    _row("Secret", _ANNOTATIONS, "ServiceAccount", name="kubernetes.io/service-account.name"),
+    _row(_BINDINGS, "subjects.*", "ServiceAccount"),
+    _row(_BINDINGS, "roleRef", "ClusterRole"),
+    _row("StatefulSet", "spec", "Service", name="serviceName"),
+    _row("HorizontalPodAutoscaler", "spec.scaleTargetRef", "Deployment"),
+    _row("PersistentVolume", "spec.claimRef", "PersistentVolumeClaim"),
+    _row(_WEBHOOKS, "webhooks.*.clientConfig.service", "Service", use="calls"),
+    _row("CustomResourceDefinition", "spec.conversion.webhook.clientConfig.service", "Service", use="calls"),
+    _row("APIService", "spec.service", "Service", use="calls"),
+    _row("Ingress", "spec.defaultBackend.service", "Service", use="calls"),
+    _row("Ingress", "spec.rules.*.http.paths.*.backend.service", "Service", use="calls"),
+    _row("Ingress", "spec.tls.*", "Secret", name="secretName"),
+    _row("Route", "spec.to", "Service", use="calls"),
+    _row("Route", "spec.alternateBackends.*", "Service", use="calls"),
+    _row(_ROUTES, "spec.rules.*.backendRefs.*", "Service", use="calls"),
+    _row(_ROUTES, "spec.parentRefs.*", "Gateway"),
+    _row("Gateway", "spec.listeners.*.tls.certificateRefs.*", "Secret"),
+    _row(_MONITORS, f"{_ENDPOINTS}.authorization.credentials", "Secret", keys="key"),
+    _row(_MONITORS, f"{_ENDPOINTS}.bearerTokenSecret", "Secret", keys="key"),
+    _row(_MONITORS, f"{_ENDPOINTS}.tlsConfig.keySecret", "Secret", keys="key"),
+    _row(_MONITORS, f"{_ENDPOINTS}.basicAuth.username|password", "Secret", keys="key"),
+    _row(_MONITORS, f"{_ENDPOINTS}.tlsConfig.ca|cert.secret", "Secret", keys="key"),
+    _row(_MONITORS, f"{_ENDPOINTS}.tlsConfig.ca|cert.configMap", "ConfigMap", keys="key"),
+    _row("Certificate", "spec", "Secret", name="secretName", use="fills"),
+    _row("Certificate", "spec.issuerRef", "Issuer"),
+    _row("ExternalSecret", "spec.target", "Secret", use="fills"),
+    _row("ExternalSecret SealedSecret", "metadata", "Secret", use="fills"),
+    _row("Ingress", _ANNOTATIONS, "ClusterIssuer", name="cert-manager.io/cluster-issuer"),
+    _row("Ingress", _ANNOTATIONS, "Issuer", name="cert-manager.io/issuer"),
+    _row("Issuer", "spec.ca", "Secret", name="secretName"),
+    *(_row("Service", _ANNOTATIONS, "Secret", name=key, use="fills") for key in SERVING_CERT_SPELLINGS),
+    _row(ANY, _ANNOTATIONS, "Certificate", name="cert-manager.io/inject-ca-from", qualified=True),
+    _row(ANY, _ANNOTATIONS, "Secret", name="cert-manager.io/inject-ca-from-secret", qualified=True),
 )
 
 
 class Reference(Struct, frozen=True):
-    rule: Rule
+    rule: ReferenceRule
     document: Document
     path: FieldPath
     """To the map that holds the name. In a static pod it leads only to the file."""
@@ -125,13 +126,13 @@ class Reference(Struct, frozen=True):
             self.holder["namespace"] = namespace
 
 
-def _rarest(rule: Rule, path: list[str]) -> bytes:
+def _rarest(rule: ReferenceRule, path: list[str]) -> bytes:
     return (rule.name if rule.name != "name" else next(key for key in reversed(path) if key != "*")).encode()
 
 
-def _index() -> dict[str, list[tuple[Rule, list[str], bytes]]]:
+def _index() -> dict[str, list[tuple[ReferenceRule, list[str], bytes]]]:
     """For each kind, its rules, with one path for each choice of keys, and a key that any match must have."""
-    by_kind: dict[str, list[tuple[Rule, list[str], bytes]]] = defaultdict(list)
+    by_kind: dict[str, list[tuple[ReferenceRule, list[str], bytes]]] = defaultdict(list)
     for rule in RULES:
         paths: list[list[str]] = [[]]
         for step in filter(None, rule.path.split(".")):

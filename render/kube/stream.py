@@ -11,12 +11,11 @@ from render.fields import FieldPath, describe, string
 from render.kube.deferred import read_header
 from render.kube.document import Document
 from render.kube.kinds import apply_rank
-from render.patterns import lazy
 from render.yamlio.reader import Reader
 from render.yamlio.source import SLOT, Slots, Source
 from render.yamlio.split import json_values, split
 
-_STARTS_DOCUMENT = lazy(r"^---", re.MULTILINE)
+_STARTS_DOCUMENT = re.compile(r"^---", re.MULTILINE)
 _HELM_STATUS = r"(?m)^Pulled: \S+\n(?:Digest: sha256:[0-9a-f]+\n)?"
 
 

@@ -45,6 +45,13 @@ def each(manifests: Manifests) -> Iterator[Manifest]:
         raise RenderError(f"cannot read manifests from {describe(manifests)}", "give paths, YAML text or dicts")
 
 
+def results(manifests: Manifests) -> list[Result]:
+    """Only those that are given alone or in a list, since anything else might be read only once."""
+    items = manifests if isinstance(manifests, list | tuple) else [manifests]
+    nested = [result for item in items if isinstance(item, list | tuple) for result in results(item)]
+    return [*(item for item in items if isinstance(item, Result)), *nested]
+
+
 def read(manifests: Manifests, note: salvage.Note | None = None) -> list[Document]:
     """Documents that are the caller's own to edit. With `note`, a folder is read as far as it can be."""
     documents: list[Document] = []

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from msgspec import Struct
 
 from render.fields import Map, mapping, string
@@ -9,7 +11,6 @@ from render.findings import Finding
 from render.kube import stream
 from render.kube.document import Document
 from render.manifests.inputs import Manifest, Text
-from render.patterns import lazy
 from render.yamlio.rewrite import rewrite
 from render.yamlio.scalars import plain
 from render.yamlio.source import Source
@@ -17,7 +18,7 @@ from render.yamlio.split import load_all
 from render.yamlio.writer import dump
 
 KIND = "ResourceList"
-_MENTION = lazy(rf"""kind["']?\s*:\s*["']?{KIND}""")
+_MENTION = re.compile(rf"""kind["']?\s*:\s*["']?{KIND}""")
 
 
 class ResourceList(Struct, frozen=True):
@@ -31,9 +32,9 @@ class ResourceList(Struct, frozen=True):
         answer = {"apiVersion": self.data.get("apiVersion"), "kind": KIND, "items": [each.data for each in documents]}
         if config := mapping(self.data, "functionConfig"):
             answer["functionConfig"] = config
-        versions = {(each.kind, each.name): each.api_version for each in documents}
+        versions = {(each.group, each.kind): each.api_version for each in documents}
         if findings:
-            answer["results"] = [_result(each, versions.get((each.kind, each.name), "")) for each in findings]
+            answer["results"] = [_result(each, versions.get((each.group, each.kind), "")) for each in findings]
         return (self.source.text and rewrite(self.source.text, answer)) or dump(answer)  # kpt's setters are comments.
 
 

@@ -15,6 +15,7 @@ from render.findings import Finding, FindingsError, errors
 from render.kube import stream
 from render.kube.document import Document
 from render.system.files import PathLike
+from render.wiring import Wiring
 from render.yamlio.scalars import Styled, plain
 from render.yamlio.source import Source
 
@@ -29,6 +30,7 @@ class Result:
     def __init__(
         self,
         documents: list[Document],
+        wiring: Wiring,
         findings: list[Finding],
         changes: Sequence[str] = (),
         notes: Sequence[str] = (),
@@ -37,6 +39,8 @@ class Result:
         extra: Callable[[Path], dict[str, str]] = lambda folder: {},
         values: Any = None,
     ) -> None:
+        self.wiring = wiring
+        """The model that the checks read. It does not follow changes to `objects`."""
         self.findings = findings
         self.changes = list(changes)
         """What `protect` did, a line for each edit."""
@@ -108,7 +112,7 @@ def _as_edited(handed_out: _HandedOut) -> Document:
         for holder, key in everything(original.data)
         if isinstance(holder[key], Styled)
     }
-    for holder, key in everything(data) if styled else ():
+    for holder, key in everything(data):
         if isinstance(holder[key], str):
             holder[key] = styled.get((key if isinstance(key, str) else "", holder[key]), holder[key])
     edited = original.copy()

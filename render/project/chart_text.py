@@ -15,13 +15,18 @@ from render.fields import Map, format_path
 from render.system import files
 
 ValuePath = tuple[str, ...]
+UTC = "UTC"
+_IGNORES_THE_ZONE = r"unixEpoch|[dD]ateInZone|date_in_zone|\.UTC\b|\.Unix\b"
 _ALIKE = 0.85
 # The functions of Sprig whose result changes from run to run.
 _RANDOM_FUNCTION = r"(?<![\w.$])(?:rand[A-Z]\w+|gen[A-Z]\w+|uuidv4|now|ago|htpasswd|bcrypt|encryptAES|shuffle)\b"
 
 
-def calls_a_random_function(text: str) -> bool:
-    return re.search(_RANDOM_FUNCTION, " ".join(re.findall(r"(?s)\{\{.*?\}\}", text))) is not None
+def varying_functions(text: str) -> set[str]:
+    """Those that a template calls. `UTC` stands for any way to write a time that ignores the local zone."""
+    actions = " ".join(re.findall(r"(?s)\{\{.*?\}\}", text))
+    found = set(re.findall(_RANDOM_FUNCTION, actions))
+    return found | {UTC} if "now" in found and re.search(_IGNORES_THE_ZONE, actions) else found
 
 
 class ChartText:
@@ -33,13 +38,13 @@ class ChartText:
         self._defaults = _read(self._folder / "values.yaml") if self._folder else ""
 
     @cached_property
-    def may_vary(self) -> bool:
-        """Whether two runs may differ."""
+    def varying_functions(self) -> set[str]:
+        """With none, two runs cannot differ."""
         if not isinstance(self._chart, Path):
-            return True
+            return {"any"}
         paths = self._paths if self._folder else [self._chart]
         texts = (text for path in paths for text in _texts_in(path.name, files.peek(path) or b""))
-        return any(map(calls_a_random_function, texts))
+        return {function for text in texts for function in varying_functions(text)}
 
     def reads(self, values: Map) -> set[ValuePath]:
         """The paths that the chart may read, each with all below it."""

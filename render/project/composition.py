@@ -1,4 +1,4 @@
-"""Reading a project file with those that it includes, and finding the pieces of settings that make each target."""
+"""Reading a project file with those that it includes, and finding the sections of settings that make each target."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from render import settings
 from render.errors import RenderError, suggest
 from render.fields import FieldPath, describe
 from render.limits import MAX_DEPTH
-from render.project.pieces import Folder, Piece
-from render.project.settings import ProjectSettings, TargetSettings
+from render.options.keys import ProjectSettings, TargetSettings
+from render.options.sections import Folder, Section
 from render.system.files import read_text
 from render.yamlio.source import Source
 
@@ -24,8 +24,8 @@ _FOR_ANCHORS = "x-"
 class Named(Struct, frozen=True):
     """A target or a base."""
 
-    piece: Piece
-    defaults: list[Piece]
+    section: Section
+    defaults: list[Section]
     """The tops of the files that hold for it, the most specific last."""
 
 
@@ -34,16 +34,16 @@ class Composition:
         self._resolve = resolve
         self.targets: dict[str, Named] = {}
         self.bases: dict[str, Named] = {}
-        self._read: dict[str, list[Piece]] = {}
-        self._chains: dict[str, list[Piece]] = {}
+        self._read: dict[str, list[Section]] = {}
+        self._chains: dict[str, list[Section]] = {}
         self.defaults = self._include(path, ())
         if not self.targets:
             top = self.defaults[-1]
-            self.targets["default"] = Named(Piece.read({}, TargetSettings, top.source, (), top.folder), self.defaults)
+            self.targets["default"] = Named(Section.read({}, TargetSettings, top.source, (), top.folder), self.defaults)
         for name in self.bases:  # A mistake counts even in a base that nothing uses.
             self._chain(name, ())
 
-    def _include(self, path: Path, way: tuple[str, ...]) -> list[Piece]:
+    def _include(self, path: Path, way: tuple[str, ...]) -> list[Section]:
         """Returns the defaults that a file gives to the one that includes it. One with targets keeps its own."""
         real = os.path.realpath(path)
         if real in way:
@@ -55,22 +55,22 @@ class Composition:
         data, source = settings.load(read_text(path), str(path))
         settings.refuse_duplicates(source)
         folder = Folder(path.parent, self._resolve)
-        top = Piece.read({**_without_anchors(data), "targets": {}, "bases": {}}, ProjectSettings, source, (), folder)
+        top = Section.read({**_without_anchors(data), "targets": {}, "bases": {}}, ProjectSettings, source, (), folder)
         if way and "golden" in data:
             raise RenderError("`golden` is in an included file", "move it to the project file", top.position("golden"))
 
-        own: list[Piece] = []
+        own: list[Section] = []
         first = len(self.targets)
         for included in _included(top):
             own += [each for each in self._include(included, (*way, real)) if not _is_among(each, own)]
         own.append(top)
         has_targets = bool(data.get("targets"))
         for field, found in (("bases", self.bases), ("targets", self.targets)):
-            for name, piece in _pieces(data.get(field), source, (field,), folder).items():
+            for name, section in _sections(data.get(field), source, (field,), folder).items():
                 if name in found:
-                    cause = f"`{name}` is already among the {field}, at {found[name].piece.position()}"
-                    raise RenderError(cause, "rename one", piece.position())
-                found[name] = Named(piece, [])
+                    cause = f"`{name}` is already among the {field}, at {found[name].section.position()}"
+                    raise RenderError(cause, "rename one", section.position())
+                found[name] = Named(section, [])
         is_the_project_file = not way
         if has_targets or is_the_project_file:
             its_targets = list(self.targets.values())[first:]
@@ -79,40 +79,40 @@ class Composition:
         self._read[real] = [] if has_targets and not is_the_project_file else own
         return self._read[real]
 
-    def pieces_of(self, name: str) -> list[Piece]:
+    def sections_of(self, name: str) -> list[Section]:
         """A target's bases, each after its own and only once, and then the target."""
         target = self.targets[name]
-        says = next((each for each in (target.piece, *reversed(target.defaults)) if "extends" in each.raw), None)
-        return [*(self._bases_of(says, ()) if says else ()), target.piece]
+        says = next((each for each in (target.section, *reversed(target.defaults)) if "extends" in each.raw), None)
+        return [*(self._bases_of(says, ()) if says else ()), target.section]
 
-    def _bases_of(self, piece: Piece, way: tuple[str, ...]) -> list[Piece]:
-        assert isinstance(piece.settings, TargetSettings)
-        extends = piece.settings.extends
-        found: dict[int, Piece] = {}
+    def _bases_of(self, section: Section, way: tuple[str, ...]) -> list[Section]:
+        assert isinstance(section.settings, TargetSettings)
+        extends = section.settings.extends
+        found: dict[int, Section] = {}
         for name in [extends] if isinstance(extends, str) else extends:
             if name not in self.bases:
                 fix = "a target cannot be extended; move what they share to a base" if name in self.targets else ""
                 raise RenderError(
-                    f"there is no base `{name}`", fix or suggest(name, self.bases), piece.position("extends")
+                    f"there is no base `{name}`", fix or suggest(name, self.bases), section.position("extends")
                 )
             if len(way) > MAX_DEPTH:
                 cause = f"the bases extend deeper than the limit of {MAX_DEPTH}"
-                raise RenderError(cause, "merge some of them", piece.position("extends"))
+                raise RenderError(cause, "merge some of them", section.position("extends"))
             if name in way:
                 cause = f"the bases extend one another: {' -> '.join((*way, name))}"
-                raise RenderError(cause, "remove one of these `extends`", piece.position("extends"))
+                raise RenderError(cause, "remove one of these `extends`", section.position("extends"))
             found |= {id(each): each for each in self._chain(name, way)}
         return list(found.values())
 
-    def _chain(self, name: str, way: tuple[str, ...]) -> list[Piece]:
+    def _chain(self, name: str, way: tuple[str, ...]) -> list[Section]:
         if name not in self._chains:
-            piece = self.bases[name].piece
-            self._chains[name] = [*self._bases_of(piece, (*way, name)), piece]
+            section = self.bases[name].section
+            self._chains[name] = [*self._bases_of(section, (*way, name)), section]
         return self._chains[name]
 
 
-def _is_among(piece: Piece, pieces: list[Piece]) -> bool:
-    return any(piece is each for each in pieces)
+def _is_among(section: Section, sections: list[Section]) -> bool:
+    return any(section is each for each in sections)
 
 
 def _without_anchors(data: Any) -> Any:
@@ -123,18 +123,18 @@ def _without_anchors(data: Any) -> Any:
     )
 
 
-def _pieces(data: Any, source: Source, path: FieldPath, folder: Folder) -> dict[str, Piece]:
+def _sections(data: Any, source: Source, path: FieldPath, folder: Folder) -> dict[str, Section]:
     if data and not isinstance(data, dict):
         raise RenderError(
             f"`{path[0]}` is {describe(data)}", "write a map from names to settings", source.position(path)
         )
     return {
-        name: Piece.read(_without_anchors(own), TargetSettings, source, (*path, name), folder)
+        name: Section.read(_without_anchors(own), TargetSettings, source, (*path, name), folder)
         for name, own in (data or {}).items()
     }
 
 
-def _included(top: Piece) -> list[Path]:
+def _included(top: Section) -> list[Path]:
     assert isinstance(top.settings, ProjectSettings)
     paths = []
     for index, name in enumerate(top.settings.include):

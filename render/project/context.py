@@ -14,7 +14,7 @@ from render.image.bundle import Bundle, UnknownKubeVersion
 from render.image.lock import Lock
 from render.image.mirrors import Mirrors
 from render.image.pinning import Pins
-from render.kube import stream
+from render.kube import names, stream
 from render.kube.document import Document
 from render.project.run import Run
 from render.project.values import Values
@@ -35,6 +35,9 @@ class Context:
         self.name = target.name
         self.folder = target.folder
         self.namespace: str = settings.setting("namespace").value or ""
+        if self.namespace and not names.is_valid(self.namespace, names.LABEL):
+            at = settings.setting("namespace").position()
+            raise RenderError("`namespace` is not a valid name", f"use {names.LABEL.wording}", at)
         self.source_namespace = ""
         """That of the source being read, if it has its own."""
         self.values = Values(target.layers)

@@ -6,9 +6,10 @@ import os
 import re
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,12 @@ from render.errors import RenderError
 from render.fields import Map, dig, fingerprint, string
 from render.kube import random_fields, stream
 from render.kube.document import Document
+from render.options.keys import SourceSettings
+from render.options.sections import Section
 from render.project import helm_values
 from render.project.censor import censored
-from render.project.chart_text import ChartText, ValuePath, calls_a_random_function
+from render.project.chart_text import UTC, ChartText, ValuePath, varying_functions
 from render.project.file import Target
-from render.project.pieces import Piece
-from render.project.settings import SourceSettings
 from render.system import files, programs
 from render.system.digests import Digests
 from render.system.download import shown
@@ -32,7 +33,6 @@ from render.yamlio.scalars import as_text
 
 _HOOKS_OF_AN_INSTALL = {"pre-install", "post-install", "pre-upgrade", "post-upgrade", "crd-install"}
 _NO_CLUSTER = {"KUBECONFIG": os.devnull, "HELM_KUBECONTEXT": None, "HELM_NAMESPACE": None}
-_ANOTHER_ZONE = {"TZ": "Pacific/Chatham"}  # So that two runs in one second differ in a time that they write.
 _BETWEEN = "\n---\n"
 
 Answer = list[str] | RenderError
@@ -54,7 +54,7 @@ class Call(Struct, frozen=True):
     """Each of these three overrides the one before."""
 
     @classmethod
-    def of(cls, chart: Path | str, source: SourceSettings, piece: Piece, target: Target) -> Call:
+    def of(cls, chart: Path | str, source: SourceSettings, section: Section, target: Target) -> Call:
         flags = [
             ("namespace", source.namespace or target.settings.setting("namespace").value or "default"),
             ("repo", source.repo),
@@ -62,8 +62,8 @@ class Call(Struct, frozen=True):
             ("kube-version", source.kube_version or target.settings.setting("kubeVersion").value),
             *(("api-versions", version) for version in source.api_versions),
         ]
-        below, above = helm_values.around_the_files(source, piece, target)
-        paths = [piece.folder / name for name in source.values_files]
+        below, above = helm_values.around_the_files(source, section, target)
+        paths = [section.folder / name for name in source.values_files]
         given = [f"--{flag}={value}" for flag, value in flags if value]
         return cls(target.name, chart, source.release, given, below, paths, above)
 
@@ -81,8 +81,8 @@ class Charts:
         self._digests = digests
         self._answers: dict[tuple[Any, str], Answer] = {}
         """By what was asked, and for which target."""
-        self._second_runs: dict[Any, list[str]] = {}
-        """Only those that differ from the first."""
+        self._unequal_runs: dict[Any, tuple[list[str], list[str]]] = {}
+        """The first two answers, where they differ. Any other differs from at least one of them."""
         self._texts: dict[Path | str, ChartText] = {}
 
     def key(self, call: Call) -> Any:
@@ -100,16 +100,17 @@ class Charts:
         pool = ThreadPoolExecutor(workers)
         try:
             runs = {key: pool.submit(_answer, call) for key, call in firsts.items()}
-            again = {
-                key: pool.submit(_answer, call, _ANOTHER_ZONE) for key, call in firsts.items() if self._may_vary(call)
-            }
+            again = {}
+            for key, call in firsts.items():
+                if functions := self._varying_functions(call):
+                    again[key] = pool.submit(_second_answer, call, after=runs[key] if UTC in functions else None)
             own_runs = {}
             for key, by_target in asking.items():
                 answer = runs[key].result()
                 second = again[key].result() if key in again else answer
                 varies = isinstance(answer, list) and second != answer
-                if varies and isinstance(second, list):
-                    self._second_runs[key] = second
+                if varies and isinstance(answer, list) and isinstance(second, list):
+                    self._unequal_runs[key] = answer, second
                 for target, call in by_target.items():
                     own_runs[key, target] = (
                         pool.submit(_answer, call) if varies and call is not firsts[key] else runs[key]
@@ -126,9 +127,9 @@ class Charts:
         if isinstance(answer := self._answers[key, call.target], RenderError):
             raise RenderError(answer.cause, answer.fix, answer.at)
         documents = stream.parse(_BETWEEN.join(answer), name_of(call), is_likely_again=True)
-        if key in self._second_runs:
-            again = stream.parse(_BETWEEN.join(self._second_runs[key]), name_of(call), is_likely_again=True)
-            random_fields.mark(documents, again)
+        for other in self._unequal_runs.get(key, ()):
+            if other is not answer:
+                random_fields.mark(documents, stream.parse(_BETWEEN.join(other), name_of(call)))
         return _for_install(documents)
 
     def values_read(self, call: Call, source: SourceSettings, values: Map) -> set[ValuePath]:
@@ -141,11 +142,11 @@ class Charts:
             return {(*key, *path) for path in text.reads(dig(values, *key) or {})}
         return text.reads(values) if source.values is None else set()
 
-    def _may_vary(self, call: Call) -> bool:
+    def _varying_functions(self, call: Call) -> set[str]:
         try:
-            return self._text_of(call.chart).may_vary or calls_a_random_function(str(call.layers()))
+            return self._text_of(call.chart).varying_functions | varying_functions(str(call.layers()))
         except RenderError:  # The first run reports it.
-            return False
+            return set()
 
     def _text_of(self, chart: Path | str) -> ChartText:
         if chart not in self._texts:
@@ -175,6 +176,14 @@ def _answer(call: Call, environment: Map | None = None) -> Answer:
     except RenderError as error:
         return error
     return list(map(sys.intern, text.split(_BETWEEN)))
+
+
+def _second_answer(call: Call, after: Future[Answer] | None) -> Answer:
+    """In another time zone, and in a later second than the run `after`, so that a time which it writes differs."""
+    if after:
+        after.result()
+        time.sleep(1 - time.time() % 1)
+    return _answer(call, {"TZ": "Pacific/Chatham"})
 
 
 def _operand(chart: Path | str) -> str:

@@ -10,9 +10,9 @@ from typing import Any
 
 from render.errors import RenderError
 from render.fields import Map, clone, describe, dig, everything, merge_into
+from render.options.keys import SourceSettings
+from render.options.sections import Section
 from render.project.file import Target
-from render.project.pieces import Piece
-from render.project.settings import SourceSettings
 from render.project.values import Values
 from render.secrets.names import is_secret
 from render.system import files
@@ -24,7 +24,7 @@ _PRINTED_WITH_AN_EXPONENT = 1_000_000
 """helm reads each number in a file as a float, and Go prints one of this size as `1e+06`."""
 
 
-def around_the_files(source: SourceSettings, piece: Piece, target: Target) -> tuple[Map, Map]:
+def around_the_files(source: SourceSettings, section: Section, target: Target) -> tuple[Map, Map]:
     """The values that the source's `valuesFiles` override, and those that override them.
 
     The files are as specific as the place where the source is written. Values written in that place override them.
@@ -40,7 +40,7 @@ def around_the_files(source: SourceSettings, piece: Piece, target: Target) -> tu
     if source.values is not None:
         return {}, source.values
     layers = target.layers
-    own_place = next((index for index, layer in enumerate(layers) if layer.piece is piece), 0)
+    own_place = next((index for index, layer in enumerate(layers) if layer.section is section), 0)
     return Values(layers[:own_place]).data, Values(layers[own_place:]).data
 
 

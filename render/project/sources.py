@@ -14,13 +14,13 @@ from msgspec import Struct
 from render.errors import RenderError
 from render.kube import stream
 from render.kube.document import Document
+from render.options.keys import SourceSettings
+from render.options.sections import Folder, Item
 from render.project import kustomize
 from render.project.context import Context
 from render.project.file import Target
 from render.project.generated import Generated
-from render.project.pieces import Folder, Item
 from render.project.run import Run
-from render.project.settings import SourceSettings
 from render.system import files
 from render.system.download import is_url, shown
 from render.transform.patches import Patch, PatchSettings
@@ -85,7 +85,7 @@ class Sources:
             self._context.source_namespace = ""
 
     def _inputs(self, source: SourceSettings, item: Item) -> Iterator[Input]:
-        folder = item.piece.folder
+        folder = item.section.folder
         if source.url:
             yield Input(self._context.downloader.text(source.url, source.sha256), shown(source.url))
         elif chart := _chart_of(source, folder):
@@ -139,7 +139,7 @@ class Sources:
         if self._context.downloader.offline and not isinstance(chart, Path):
             fix = "run without --offline, or `helm pull` the chart and name the file"
             raise RenderError(f"helm would download {shown(chart)}", fix)
-        return Input(Call.of(chart, source, item.piece, self._context.target))
+        return Input(Call.of(chart, source, item.section, self._context.target))
 
     def _kustomization(self, folder: Path) -> Input:
         return Input(kustomize.build(folder, self._context.downloader.offline), f"{folder} (kustomize build)")
@@ -164,11 +164,11 @@ def prepare_charts(run: Run, targets: Iterable[Target], workers: int) -> None:
     for target in targets:
         for item in target.settings.entries("sources"):
             with suppress(RenderError):  # The build will say it, with its place.
-                chart = _chart_of(source := as_source(item.value), item.piece.folder)
+                chart = _chart_of(source := as_source(item.value), item.section.folder)
                 if chart and (isinstance(chart, Path) or not run.downloader.offline):
                     from render.project.helm import Call
 
-                    calls.append(Call.of(chart, source, item.piece, target))
+                    calls.append(Call.of(chart, source, item.section, target))
     if len(calls) > 1:
         run.charts.prepare(calls, workers)
 
@@ -182,8 +182,8 @@ def patch_input(item: Item, context: Context) -> Input:
     if bool(entry.path) == (inline is not None):
         raise RenderError("a patch needs one of `path` and `patch`", "give exactly one")
     if not entry.path:  # As text, so that it reads as manifests do, with Kubernetes' numbers and placeholders' quoting.
-        return Input(inline if isinstance(inline, str) else dump(inline), f"{item.position()} (patch)")
-    path = item.piece.folder / entry.path
+        return Input(inline if isinstance(inline, str) else dump(inline), f"{item.position() or '<patches>'} (patch)")
+    path = item.section.folder / entry.path
     if path.suffix == ".j2":
         context.has_reader = True
         return Input(context.expand(path), str(path))

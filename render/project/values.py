@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from render import settings
 from render.errors import Position, RenderError, closest
 from render.fields import FieldPath, Map, dig, format_path, merge_into
-from render.project.pieces import Piece
+from render.options.sections import Section
 from render.system.files import PathLike, read_text
 from render.yamlio.scalars import plain
 from render.yamlio.source import Source
@@ -23,8 +23,8 @@ class Layer(NamedTuple):
     source: Source | None = None
     path: FieldPath = ()
     """Where `data` stands in `source`."""
-    piece: Piece | None = None
-    """The piece of the project file that has it. None for the caller's own."""
+    section: Section | None = None
+    """None for an assignment."""
     users: int = 1
     """How many targets get it."""
     is_assignment: bool = False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, field
@@ -17,6 +17,7 @@ from render.wiring import Pod
 from render.wiring.binds import Address
 from render.wiring.callers import Callers
 from render.wiring.containers import Container
+from render.wiring.exposure import Exposure
 from render.wiring.pods import Handler
 
 OWN_LABEL = "manifest-render/workload"
@@ -34,10 +35,8 @@ class Entry(NamedTuple):
 class Request(Struct, frozen=True):
     entries: list[Entry]
     bundle: Callable[[], Bundle]
-    is_exempt: Callable[[Pod, int], bool] = lambda pod, port: False
-    """Whether `*` is to pass over a port."""
-    waived: Sequence[str] = ()
-    """The user's waivers, which settings that are offered in place of the user's must repeat."""
+    left_out: Collection[tuple[Pod, int | None]] = ()
+    """Ports that `*` is to pass over, besides those that are waived. None stands for all of a pod's."""
 
 
 class Port(Struct, frozen=True, eq=False):
@@ -46,6 +45,7 @@ class Port(Struct, frozen=True, eq=False):
     settings: Protect
     is_named: bool
     """An entry names its workload, rather than `*`."""
+    exposure: Exposure
     pod: Pod
     number: int
     plain: frozenset[int]
@@ -54,8 +54,11 @@ class Port(Struct, frozen=True, eq=False):
     adopted: Container | None
     """The proxy that already stands in front of it."""
     callers: Callers
-    path: str
-    """Where it serves its metrics."""
+    """Of all the `plain` numbers."""
+
+    @property
+    def path(self) -> str:
+        return self.exposure.paths[0]
 
     def __str__(self) -> str:
         return f"{self.pod.kind}/{self.pod.known_as}:{self.number}"
@@ -137,7 +140,7 @@ class Relabeling(Struct, frozen=True):
     also: str
 
 
-class Plan(Struct, frozen=True, eq=False):
+class PortPlan(Struct, frozen=True, eq=False):
     """The verdict on a port that can be closed."""
 
     port: Port

@@ -5,8 +5,8 @@ from __future__ import annotations
 from render import settings
 from render.errors import RenderError
 from render.fields import Map
-from render.protect import planning
 from render.protect.plan import Entry, Refusal, Request
+from render.protect.planning import planner
 from render.protect.settings import EVERYTHING, Protect
 from render.wiring import Pod, Wiring
 from render.yamlio.writer import dump
@@ -52,7 +52,8 @@ class _Config:
                 self._resolve(refusal)
             if not (refusals := self._plan_again()):
                 break
-        waived = [*self._request.waived, *self._waived.values()] if self._waived else []
+        own_waivers = [each.text for each in self._wiring.waivers.given.values()]
+        waived = [*own_waivers, *self._waived.values()] if self._waived else []
         config = {"protect": self._entries, "namespace": self._namespace, "waive": waived}
         return {key: value for key, value in config.items() if value or key == "protect"}
 
@@ -86,10 +87,11 @@ class _Config:
     def _entry_for(self, refusal: Refusal) -> Map | None:
         """The entry that names the refused port, if one does."""
         wanted = refusal.entry
-        for entry in self._entries if wanted.name != EVERYTHING else ():
-            if (entry["workload"], entry.get("port")) == (wanted.workload, wanted.port) and entry.get(
-                "namespace", wanted.namespace
-            ) == wanted.namespace:
+        if wanted.name == EVERYTHING:
+            return None
+        for entry in self._entries:
+            is_in_its_namespace = entry.get("namespace", wanted.namespace) == wanted.namespace
+            if (entry["workload"], entry.get("port")) == (wanted.workload, wanted.port) and is_in_its_namespace:
                 return entry
         return None
 
@@ -99,9 +101,6 @@ class _Config:
         for given in self._entries:
             entries.append(Entry(settings.convert(given, Protect), is_optional=True))
 
-        def is_exempt(pod: Pod, number: int) -> bool:
-            return (pod, number) in self._waived or (pod, None) in self._waived or request.is_exempt(pod, number)
-
         wiring.namespace = wiring.namespace or self._namespace  # The run has failed, so the model is ours to change.
-        _, refusals = planning.plan(wiring, Request(entries, request.bundle, is_exempt))
+        _, refusals = planner.plan(wiring, Request(entries, request.bundle, self._waived))
         return refusals

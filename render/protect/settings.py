@@ -13,7 +13,7 @@ from render.kube.options import Setting
 from render.settings import Settings, convert
 from render.wiring.proxy import cipher_fault
 
-Port = Annotated[int, Meta(ge=1, le=65535)]
+PortNumber = Annotated[int, Meta(ge=1, le=65535)]
 TlsVersion = Literal["VersionTLS10", "VersionTLS11", "VersionTLS12", "VersionTLS13"]
 EVERYTHING = "*"
 FOR_ONE_PORT = ("port", "container", "bindArg", "serviceName", "cmd")
@@ -36,10 +36,10 @@ class Protect(Settings, omit_defaults=True):
 
     workload: str
     """`NAME` or `KIND/NAME`. The name `*` stands for every open metrics port and every existing proxy."""
-    port: Port | str | None = None
+    port: PortNumber | str | None = None
     namespace: str = ""
     container: str = ""
-    listen_port: Port | None = None
+    listen_port: PortNumber | None = None
     tls: str = ""
     """Empty leaves an existing proxy's certificate alone, and makes a new one self-signed."""
     issuer: str = ""

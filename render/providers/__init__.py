@@ -1,62 +1,8 @@
-"""Providers: targets that come ready-made, from this package or from another."""
+"""Providers: targets that come ready-made, from this package or from another. These names are all that one needs."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Sequence
-from importlib import import_module
-from pathlib import Path
-from typing import Any
-
-from msgspec import Struct
-
-from render.errors import RenderError, suggest
-from render.kube.document import Document
 from render.project.context import Context
 from render.protect.settings import Protect
+from render.providers.provider import Plan, Provider
 from render.settings import Settings
-from render.system import plugins
 
-_BUILT_IN = {
-    "mco": "mco",
-    "cloudstack": "cloudstack",
-    "cloudstack-cluster": "cloudstack_cluster",
-    "cluster-api": "cluster_api",
-}
-
-
-class Plan(Struct):
-    """What a provider hands to the pipeline, which then patches, protects, mirrors and checks it."""
-
-    documents: list[Document]
-    protect: Sequence[Protect] = ()
-    extra: Callable[[Path], dict[str, str | Plan]] | None = None
-    """Given the folder `extra`, its files by relative path. Only called when they are wanted.
-
-    A `Plan` among them goes through the pipeline as well.
-    """
-    sets_namespace: bool = False
-    """The provider has already put its objects in the target's `namespace`."""
-    finish: Callable[[list[Document]], list[Document]] | None = None
-    """Given all the target's objects after the last step, those to write."""
-    notes: Sequence[str] = ()
-
-
-class Provider(Struct):
-    values: type[Settings]
-    plan: Callable[[Context, Any], Plan]
-    """Gets the target's values as an instance of `values`."""
-    bundle: Path | None = None
-    """The bundle to use when the target names none."""
-
-
-def find(name: str) -> Provider:
-    if name in _BUILT_IN:
-        provider: Provider = import_module(f"{__name__}.{_BUILT_IN[name]}").PROVIDER
-        return provider
-    installed = plugins.entry_points("render.providers")
-    if name not in installed:
-        raise RenderError(f"there is no provider `{name}`", suggest(name, [*_BUILT_IN, *installed]))
-    return plugins.load(installed[name], Provider)
-
-
-__all__ = ["Context", "Plan", "Protect", "Provider", "Settings", "find"]
+__all__ = ["Context", "Plan", "Protect", "Provider", "Settings"]

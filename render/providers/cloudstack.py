@@ -12,7 +12,7 @@ from render.fields import string
 from render.kube.document import Document
 from render.providers import Context, Plan, Protect, Provider, Settings
 from render.providers.capi import clusterctl, components
-from render.providers.capi.components import CLOUDSTACK, Manifest
+from render.providers.capi.components import CLOUDSTACK, ComponentFile
 from render.system.files import shipped
 from render.wiring.binds import IMPLIED_SWITCHES
 
@@ -37,7 +37,7 @@ def plan(context: Context, values: Values) -> Plan:
         documents = context.render(shipped("templates", "cloudstack", "controller.yaml.j2"))
         return _protected(values, documents, "the shipped template")
     checksum = string(release, CLOUDSTACK.key, "components", "sha256")
-    manifest = Manifest(CLOUDSTACK, *context.read("components", context.bundle.components, checksum))
+    manifest = ComponentFile(CLOUDSTACK, *context.read("components", context.bundle.components, checksum))
     result = _protected(values, manifest.documents(context, context.values.data.get("variables") or {}), manifest.name)
     if release:
         result.extra = partial(_extra, context, values, manifest)
@@ -63,7 +63,7 @@ def protect_entry(documents: list[Document], file: str, tls: str, monitor: bool)
     )
 
 
-def _extra(context: Context, values: Values, manifest: Manifest, folder: Path) -> dict[str, str | Plan]:
+def _extra(context: Context, values: Values, manifest: ComponentFile, folder: Path) -> dict[str, str | Plan]:
     """clusterctl's configuration, and CAPC's part of its overrides folder, placeholders and all."""
     metadata, _ = components.read(context, CLOUDSTACK, "metadata", "metadata")
     path = "overrides" / CLOUDSTACK.path(context.bundle.release)

@@ -14,7 +14,7 @@ from render.kube.document import Document
 from render.protect.settings import EVERYTHING
 from render.providers import Context, Plan, Protect, Provider, Settings, cloudstack
 from render.providers.capi import clusterctl, components
-from render.providers.capi.components import CERT_MANAGER, CLOUDSTACK, CORE, INFRASTRUCTURE, Component, Manifest
+from render.providers.capi.components import CERT_MANAGER, CLOUDSTACK, CORE, INFRASTRUCTURE, Component, ComponentFile
 
 
 class Values(Settings):
@@ -41,8 +41,8 @@ def plan(context: Context, values: Values) -> Plan:
         components.require(context, component)
     _refuse_unknown_labels(context, values, [*chosen, CERT_MANAGER])
 
-    def manifest(component: Component) -> Manifest:
-        return Manifest(component, *_read(context, values, component, "components", component.manifest))
+    def manifest(component: Component) -> ComponentFile:
+        return ComponentFile(component, *_read(context, values, component, "components", component.manifest))
 
     manifests = [*map(manifest, chosen)]
     variables = context.values.data.get("variables") or {}
@@ -78,7 +78,7 @@ def _refuse_unknown_labels(context: Context, values: Values, known: list[Compone
             )
 
 
-def _protected(context: Context, values: Values, manifest: Manifest, documents: list[Document]) -> Plan:
+def _protected(context: Context, values: Values, manifest: ComponentFile, documents: list[Document]) -> Plan:
     """Most controllers authorize their scrapers themselves, or listen on loopback. `*` covers the others."""
     if manifest.component is CLOUDSTACK:
         return Plan(documents, [cloudstack.protect_entry(documents, manifest.name, values.tls, values.monitor)])

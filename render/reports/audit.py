@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from render.jobs.audit import Endpoint
-from render.reports import as_json, count, tables
+from render.reports import tables
+from render.reports.text import as_json, count
 
 
 def _rows(endpoints: list[Endpoint]) -> list[list[str]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from render.compare.differences import Difference
 from render.compare.review import Review
-from render.reports import as_json, count, markdown_block, markdown_text, one_line, printable
+from render.reports.text import as_json, count, markdown_block, markdown_text, one_line, printable
 
 LONGEST_MARKDOWN = 60_000
 """In bytes. A GitHub comment holds 65,536 characters, and a bot may want to add some."""

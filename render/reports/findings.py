@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from inspect import getdoc
 from pathlib import Path
+from urllib.parse import quote
 
+from render.checks.catalogue import every_check
 from render.findings import Finding, errors
-from render.reports import as_json, count, one_line, printable
+from render.reports.text import as_json, count, one_line, printable
 from render.version import __version__
+from render.wiring.waivers import UNUSED
 
 
 def text(findings: list[Finding]) -> str:
@@ -24,12 +28,8 @@ def json(findings: list[Finding]) -> str:
 
 
 def sarif(findings: list[Finding]) -> str:
-    from inspect import getdoc
-    from urllib.parse import quote
 
-    from render.checks import UNUSED, catalogue
-
-    descriptions = {check.id: getdoc(check.find) or check.id for check in catalogue()}
+    descriptions = {check.id: getdoc(check.find) or check.id for check in every_check()}
     descriptions[UNUSED] = "A waiver that no longer waives anything."
     rules = [
         {

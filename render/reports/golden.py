@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from render.compare.golden import Outcome
-from render.reports import printable
+from render.reports.text import printable
 
 
 def text(outcomes: list[Outcome]) -> str:

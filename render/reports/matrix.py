@@ -9,7 +9,8 @@ from collections.abc import Callable
 import msgspec
 
 from render.compare.documented import Drift
-from render.reports import as_json, one_line, tables
+from render.reports import tables
+from render.reports.text import as_json, one_line
 from render.wiring.matrix import Row
 from render.yamlio.scalars import as_text
 from render.yamlio.writer import dump

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from render.reports import markdown_text, one_line
+from render.reports.text import markdown_text, one_line
 
 
 def plain(rows: list[list[str]]) -> str:

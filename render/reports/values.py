@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from render.jobs.values import Value
-from render.reports import as_json, tables
+from render.jobs.values import SetValue
+from render.reports import tables
+from render.reports.text import as_json
 from render.yamlio.writer import inline
 
 _WIDEST = 60
 
 
-def _table(values: list[Value]) -> str:
+def _table(values: list[SetValue]) -> str:
     rows = [["Value", "Is", "Set at"]]
     for each in values:
         text = inline(each.value)
@@ -20,4 +21,7 @@ def _table(values: list[Value]) -> str:
     return tables.plain(rows)
 
 
-FORMATS: dict[str, Callable[[list[Value]], str]] = {"table": _table, "json": lambda values: as_json({"values": values})}
+FORMATS: dict[str, Callable[[list[SetValue]], str]] = {
+    "table": _table,
+    "json": lambda values: as_json({"values": values}),
+}

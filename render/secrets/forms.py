@@ -21,17 +21,30 @@ _KEYS = (
 # In each, the group `value` is the secret. With a group `name`, it is one only if that name says so.
 _QUOTED = r"""(?P<quote>["'])(?P<value>(?:\\.|(?!(?P=quote))[^\\\n])*)(?P=quote)"""
 _NAME = r"(?P<name>[A-Za-z_][\w.-]{0,79})"
+_LIKELY_NAME = rf"(?=[\w.-]{{0,79}}(?i:{'|'.join(names.SIGNS)}|key)){_NAME}"
+_NO_KEY = r"(?!.*:(?: |$)|[-#] )\S.*"
 _SETTINGS = (
     rf"(?s)\A--?{_NAME}=(?P<value>[^\n]*)\Z",  # One argument.
     rf"""\bname["']?: *["']?{_NAME}["']?,?\s+["']?value["']?: *(?P<value>[^\n]*[^\s,}}])""",  # A variable.
     rf"""(?<![\w.])["']?{_NAME}["']? *(?::|=>?) *{_QUOTED}""",
-    rf"""(?m)^[ \t]*(?:- +|export +)?["']?{_NAME}["']?(?:: +| += +)(?P<value>[^\s"'|>][^\n]*)""",
+    rf"""(?m)^[ \t#]*(?:- +|export +)?["']?{_NAME}["']?(?:: +| += +)(?P<value>[^\s"'|>][^\n]*)""",
     rf"""(?m)^[ \t]*(?:export +)?{_NAME}=(?P<value>[^\s"'][^\s]*)$""",
     rf"""(?<![\w.]){_NAME}=(?P<value>[^\s"'&;=~][^\s"'&;]*)""",
     rf"""[{{,] *{_NAME}: +(?P<value>[^\s"',}}]+)(?= *[,}}])""",
     rf"""(?<!\S)--{_NAME} +["']?(?P<value>[^\s"'\\|;&<>-][^\s"']*)""",
+    rf"""(?m)^[ \t]*{_NAME}[ \t]+(?P<value>"[^"\n]+"|[^\s"=:{{(][^\s;]*);?[ \t]*$""",  # As in redis.conf.
+    rf"(?P<name>PASSWORD|password) +{_QUOTED}",  # SQL.
+    rf"<{_NAME}(?: [^<>]{{0,200}})?>(?P<value>[^<>\s][^<>]*)</",
+    rf"""\b(?:name|key)=["']{_NAME}["']\s+value={_QUOTED}""",
+    rf"<name>{_NAME}</name>\s*<value>(?P<value>[^<>]+)<",
+    # In YAML, on the lines below its name: a block of text; or plain text or a list, with no keys in it.
+    rf"(?m)^(?P<indent>[ -]*){_LIKELY_NAME}: +[|>][\d+-]* *\n *(?P<value>\S.*(?:\n(?P=indent) +\S.*)*)",
+    rf"(?m)^[ -]*{_LIKELY_NAME}: *\n +(?P<value>{_NO_KEY})$",
+    rf"(?m)^[ -]*{_LIKELY_NAME}: *\n *(?P<value>- {_NO_KEY}(?:\n *- {_NO_KEY})*)$",
 )
 _LOGINS = (
+    ("://", r"://(?P<value>[\w-]{20,200})(?::x-oauth-basic|:)?@\w"),  # A token in the user's place.
+    ("IDENTIFIED", rf"IDENTIFIED (?:WITH \w+ )?BY +{_QUOTED}"),
     ("://", r"""://[^\s:/@"']*:(?![0-9]+[/?])(?P<value>[^\s"']{1,200})@[\w$\[{]"""),
     ("@tcp(", r"\w:(?P<value>[^\s:]{1,200})@tcp\("),
     ("uthorization", r"""[Aa]uthorization["']? *[:=] *["']?(?:Basic|Bearer) (?P<value>[\w+/=.~-]+)"""),

@@ -35,7 +35,7 @@ _SECRET_KIND = r"""kind\\*["']?\s*:\s*\\*["']?Secret(?:List)?\b"""
 _SECRET_VALUES = r"""(?i)\b(?:string)?data\\*["']?\s*:"""
 
 # An object with none of these, and no name of a secret, need not be walked.
-_SIGNS = b'stringdata private "auth auths key-data content from-literal @ bearer basic'.split()
+_SIGNS = b'identified stringdata private "auth auths key-data content from-literal @ bearer basic'.split()
 # With every character of base64 turned into `x`, a long run of them is found by a plain search.
 _AS_X = bytes.maketrans(b"abcdefghijklmnopqrstuvwxyz0123456789+/", b"x" * 38)
 _LONG_WORD = b"x" * 32

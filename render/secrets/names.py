@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-_PASSWORD = re.compile(r"\w*(?:passw(?:or)?d|passphrase)\w*|\w*token|pass|pwd|psk")
+_PASSWORD = re.compile(r"\w*(?:passw(?:or)?d|passphrase)\w*|\w*token|pass|pwd?|psk|requirepass|masterauth")
 _SECRET = re.compile(r"\w*secret|credentials?")
 _KINDS_OF_KEY = (
     "api access private secret encryption signing license master auth account admin session shared routing hmac"
@@ -19,21 +19,27 @@ _DESCRIBES = frozenset(
     " expiration expiry expires seconds duration timeout lifetime interval period length size count limit enabled"
     " header audience audiences issuer policy provider store source method format selector label labels annotation"
     " prefix suffix version field template class engine backend regex pattern authentication encryption host port"
-    " sh py lua tpl tmpl html yaml yml json conf".split()
+    " username sh py lua tpl tmpl html yaml yml json conf".split()
 )
 # Before `secret`, these say that the value is a Secret's name: `existingSecret`, `tlsSecret`.
 _NAMES_A_SECRET = frozenset(
     "existing tls ssl cert certs certificate ca pull config credentials password checksum from inject".split()
 )
 
-_SWITCH_OR_REFERENCE = re.compile(r"(?is)true|false|\$[({].*|")
+# The last word of a name under which a Secret holds an address or the like, beside its secrets.
+_SAYS_WHERE = frozenset(
+    "url uri server servers host hostname addr address endpoint port project namespace region bucket database".split()
+)
+_PLAIN_WORD = re.compile(r"(?:[A-Z]?[a-z]{1,15}){0,2}(?:\d{1,2}[a-z]{0,2})?|\d{1,5}")
+
+_SWITCH_OR_REFERENCE = re.compile(r"(?is)true|false|yes|no|on|off|none|placeholder|\$[({].*|")
 _PATH = re.compile(
     r"(?s)/(?:etc|var|run|tmp|mnt|opt|home|root|srv|usr|dev|data|app|api|vault|secrets?|certs?|config|tls|oauth2?|v\d)"
     r"(?:/.*)?|(?:/[a-z][a-z._-]*)+/?"
 )
 _FEWEST_DIGITS = 4
 
-SIGNS = ("pass", "pwd", "psk", "token", "secret", "credential")
+SIGNS = ("pass", "pw", "psk", "token", "secret", "credential", "masterauth")
 KEY_SIGNS = tuple(sign for kind in _KINDS_OF_KEY for sign in (f"{kind}key", f"key{kind}"))
 """Each such name has one of these two kinds of sign, once it is in lower case with no separators."""
 
@@ -47,12 +53,24 @@ def is_secret(name: str, value: Any) -> bool:
     return len(str(value)) >= _FEWEST_DIGITS
 
 
+def is_an_address(name: str, value: str) -> bool:
+    """Whether the name says so, and the value has only plain words: no login, and no token as a webhook's URL has."""
+    words = _words(name)
+    if not words or words[-1] not in _SAYS_WHERE or "hook" in name.lower() or any(map(is_secret_name, words)):
+        return False
+    return all(_PLAIN_WORD.fullmatch(word) for word in re.split(r"[-_./:,]", value.strip().removeprefix("git@")))
+
+
+def _words(name: str) -> list[str]:
+    without_domain = re.sub(r"^.*\.\w+/", "", name)
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", without_domain)]
+
+
 @lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
     if "agent-inject-" in name:  # Vault's annotations hold paths and templates.
         return False
-    without_domain = re.sub(r"^.*\.\w+/", "", name)
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", without_domain)]
+    words = _words(name)
     for index, (word, following) in enumerate(pairwise([*words, ""])):
         before, after = words[:index], words[index + 1 :]
         if word.endswith(KEY_SIGNS) or word + following in KEY_SIGNS:

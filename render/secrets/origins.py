@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-import binascii
 import json
 import re
+from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from math import ceil
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 from render.fields import Map, everything, mapping, maps, string
 from render.kube.document import Document
@@ -39,7 +41,9 @@ def reaching_a_secret(documents: list[Document], values: Any) -> set[str]:
         found.update(passwords, re.findall(r"(?m)^[ \t]*([\w+/=-]{32,})$", text))
 
     everything_held = "\n".join(held)
-    for text in texts_in(values):
+    for name, text in _named_texts(values):
+        if names.is_an_address(name, text):
+            continue
         is_a_word = text.isalpha() and len(text) <= _LONGEST_WORD  # Such as `critical`, in a file of alert routes.
         if not is_a_word and (text in everything_held or json.dumps(text)[1:-1] in everything_held):
             found.add(text.strip())
@@ -54,18 +58,22 @@ def passwords_among(values: Map) -> Finder:
     return Finder(text for text in found if len(text) >= SHORTEST and text.lower() not in _COMMON)
 
 
-def texts_in(values: Any) -> Iterator[str]:
+def texts_in(values: Any) -> list[str]:
+    return [text for _, text in _named_texts(values)]
+
+
+def _named_texts(values: Any) -> Iterator[tuple[str, str]]:
     for holder, key in everything([values]):
         if isinstance(holder[key], str | int | float) and not isinstance(holder[key], bool):
-            yield as_text(holder[key])
+            yield str(key), as_text(holder[key])
 
 
 def _held_by(secret: Document) -> Iterator[str]:
-    """Certificates are public, and placeholders are no values yet."""
-    encoded = (forms.from_base64(text) or text for text in texts_in(mapping(secret.data, "data")))
-    for text in (*encoded, *texts_in(mapping(secret.data, "stringData"))):
+    """Certificates and addresses are public, and placeholders are no values yet."""
+    decoded = ((name, forms.from_base64(text) or text) for name, text in _named_texts(mapping(secret.data, "data")))
+    for name, text in (*decoded, *_named_texts(mapping(secret.data, "stringData"))):
         is_certificate = text.startswith("-----BEGIN CERTIFICATE") and "PRIVATE KEY" not in text
-        if not is_certificate and not re.fullmatch(r"\$\{[^}]*\}", text):
+        if not is_certificate and not names.is_an_address(name, text) and not re.fullmatch(r"\$\{[^}]*\}", text):
             yield text
 
 
@@ -81,11 +89,17 @@ def _public_names(documents: list[Document]) -> Iterator[str]:
 
 def spellings(secret: str) -> set[str]:
     """A secret as it may stand in another object."""
-    from urllib.parse import quote, quote_plus
+    from html import escape
 
     data = secret.encode(errors="replace")
-    in_base64 = binascii.b2a_base64(data, newline=False).decode()
-    return {secret, in_base64, json.dumps(secret)[1:-1], quote(data, safe=""), quote_plus(data)}
+    escaped = (json.dumps(secret)[1:-1], secret.replace("'", "''"), escape(secret), quote(data, ""), quote_plus(data))
+    return {secret, *escaped, b64encode(data).decode(), *(_within_base64(data, before) for before in range(3))}
+
+
+def _within_base64(data: bytes, before: int) -> str:
+    """The characters that `data` alone decides, in the base64 of a text where it follows so many bytes."""
+    first_bit, end_bit = 8 * before, 8 * (before + len(data))
+    return b64encode(bytes(before) + data).decode()[ceil(first_bit / 6) : end_bit // 6]
 
 
 class Finder:

@@ -12,11 +12,10 @@ from msgspec.structs import replace
 
 from render.errors import Position, RenderError
 from render.limits import MAX_BYTES
-from render.patterns import lazy
 from render.yamlio.scalars import as_text, plain
 from render.yamlio.source import SLOT
 
-_SLOTS = lazy(f"{SLOT}([0-9]+){SLOT}")
+_SLOTS = re.compile(f"{SLOT}([0-9]+){SLOT}")
 
 
 class Literal(Struct, gc=False):

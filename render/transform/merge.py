@@ -7,7 +7,7 @@ from typing import Any
 from render.errors import RenderError
 from render.fields import Map, clone, dig, same, sequence
 from render.kube.kinds import CONTAINER_LISTS
-from render.kube.schema import Shape, resolve
+from render.kube.schema.shapes import Shape, resolve
 
 DIRECTIVE = "$patch"
 _UNSUPPORTED = ("$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")

@@ -12,7 +12,6 @@ from render.kube.document import Document
 from render.kube.kinds import EVER_PRESENT
 from render.kube.references import Reference, references
 from render.kube.workloads import templates
-from render.patterns import lazy
 
 _ANY_KIND = "*"
 _NAME_LABEL = "kubernetes.io/metadata.name"
@@ -28,13 +27,13 @@ _NAMESPACE_FIELDS = {
 _LABEL_FIELDS = ("labels", "matchLabels", "selector")
 _NOT_REFERENCES = ("image", "imageName", "repository", "apiVersion", "path", "mountPath", "subPath")
 
-_DNS_NAME = lazy(r"(?<![\w-])([a-z0-9-]+)\.(?=([a-z0-9-]+)(\.svc(?![\w-])|(?![\w.-])))")
-_ACCOUNT = lazy(r"(?<=system:serviceaccount:)([a-z0-9-]+)(?=:([a-z0-9.-]+))")
-_ACCOUNTS = lazy(r"(?<=system:serviceaccounts:)[a-z0-9-]+")
-_PRINCIPAL = lazy(r"(?<=/ns/)([a-z0-9-]+)(?=/sa/([a-z0-9.-]+))")  # A SPIFFE ID, as Istio writes it.
-_SETTING = lazy(r"""(?im)^([ -]*"?([\w.-]*namespace)"? *[:=] *"?)([a-z0-9-]+)(?="?,? *$)""")
-_KIND_WORDS = lazy(r"(?i)secret|service|config-?_?map|cert|inject-ca|gateway")
-_QUALIFIED = lazy(r"(?<![^\s=,])([a-z0-9-]+)(?=/([a-z0-9.-]+)(?![^\s,]))")
+_DNS_NAME = re.compile(r"(?<![\w-])([a-z0-9-]+)\.(?=([a-z0-9-]+)(\.svc(?![\w-])|(?![\w.-])))")
+_ACCOUNT = re.compile(r"(?<=system:serviceaccount:)([a-z0-9-]+)(?=:([a-z0-9.-]+))")
+_ACCOUNTS = re.compile(r"(?<=system:serviceaccounts:)[a-z0-9-]+")
+_PRINCIPAL = re.compile(r"(?<=/ns/)([a-z0-9-]+)(?=/sa/([a-z0-9.-]+))")  # A SPIFFE ID, as Istio writes it.
+_SETTING = re.compile(r"""(?im)^([ -]*"?([\w.-]*namespace)"? *[:=] *"?)([a-z0-9-]+)(?="?,? *$)""")
+_KIND_WORDS = re.compile(r"(?i)secret|service|config-?_?map|cert|inject-ca|gateway")
+_QUALIFIED = re.compile(r"(?<![^\s=,])([a-z0-9-]+)(?=/([a-z0-9.-]+)(?![^\s,]))")
 
 
 class Moved:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 
 from render.fields import ensure_map, mapping, string
 from render.kube.document import Document
-from render.kube.schema import Schemas
+from render.kube.schema.shapes import Schemas
 from render.kube.workloads import templates
-from render.patterns import lazy
 from render.transform.moved import Moved
 
 _GRANTS = ("Role", "RoleBinding")
 _CLUSTER_WIDE = "sealedsecrets.bitnami.com/cluster-wide"
 _SYSTEM = ("kube-system", "kube-public", "kube-node-lease")
-_LOOKS_CLUSTER_SCOPED = lazy(r"^(Cluster|Global)[A-Z]|Clusterwide")
+_LOOKS_CLUSTER_SCOPED = re.compile(r"^(Cluster|Global)[A-Z]|Clusterwide")
 
 
 def move(

@@ -12,14 +12,13 @@ from msgspec import Struct, field
 from render.errors import Position, RenderError, suggest
 from render.fields import Map, clone, describe, dig, ensure_map, same, string
 from render.kube.document import Document
-from render.kube.schema import Schemas
+from render.kube.schema.shapes import Schemas
 from render.kube.selectors import label_text, matches
-from render.patterns import lazy
 from render.settings import Settings
 from render.transform.merge import is_deletion, json_merge, strategic_merge
 
-_LITERAL = lazy(r"(?:[\w:-]|\\\.)+")
-_TERM = lazy(r"\s*(?:(!?)([\w./-]+)\s*(?:(==?|!=)\s*([\w./-]*)|\s(in|notin)\s*\(([^)]*)\))?)\s*(?:,|$)")
+_LITERAL = re.compile(r"(?:[\w:-]|\\\.)+")
+_TERM = re.compile(r"\s*(?:(!?)([\w./-]+)\s*(?:(==?|!=)\s*([\w./-]*)|\s(in|notin)\s*\(([^)]*)\))?)\s*(?:,|$)")
 
 
 class Aim(Settings):

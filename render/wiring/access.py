@@ -1,111 +1,189 @@
-"""What a ServiceAccount may do, as far as the roles and bindings in the input show."""
+"""Who may do what, as far as the roles and bindings in the input show. The checks and `diff` both ask here."""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from render.fields import Map, maps, string, strings
+from render.fields import Map, mapping, maps, string, strings
+from render.kube import olm
 from render.kube.document import Document
 from render.kube.placeholders import assume_defaults, is_unknown
-from render.wiring.pods import known_namespace
+from render.kube.selectors import describe_selector, matches
+from render.wiring.pods import Subject, known_namespace
 
+RBAC = "rbac.authorization.k8s.io"
 REVIEWS = (("authentication.k8s.io", "tokenreviews"), ("authorization.k8s.io", "subjectaccessreviews"))
-
 REVIEW_RULES = [{"apiGroups": [group], "resources": [name], "verbs": ["create"]} for group, name in REVIEWS]
-_WORKLOAD_ADMIN = [{"apiGroups": ["", "apps", "batch"], "resources": ["*"], "verbs": ["*"]}]
-_BUILT_IN_ROLES: dict[str, list[Map]] = {
-    "cluster-admin": [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}],
+
+# Of the roles that every cluster has, the rules that our questions depend on.
+_RUNS_WORKLOADS = [
+    {"apiGroups": [""], "resources": ["pods", "services"], "verbs": ["*"]},
+    {"apiGroups": ["apps"], "resources": ["deployments", "statefulsets", "daemonsets"], "verbs": ["*"]},
+]
+_BUILT_IN_RULES: dict[str, list[Map]] = {
+    "cluster-admin": [{"apiGroups": ["*"], "resources": ["*"], "nonResourceURLs": ["*"], "verbs": ["*"]}],
     "system:auth-delegator": REVIEW_RULES,
-    "admin": _WORKLOAD_ADMIN,
-    "edit": _WORKLOAD_ADMIN,
+    "admin": _RUNS_WORKLOADS,
+    "edit": _RUNS_WORKLOADS,
     "view": [],
 }
-_ANYONE = "*"
+# The aggregated ones, and the ends of the `aggregate-to-` labels that lead into each. The last is OpenShift's.
+BUILT_IN_AGGREGATES = {
+    "admin": ("admin", "edit", "view"),
+    "edit": ("edit", "view"),
+    "view": ("view",),
+    "cluster-reader": ("cluster-reader", "view"),
+}
+
+EVERYWHERE = "*"
+URL = "(url)"
+
+
+class Right(NamedTuple):
+    verb: str
+    group: str
+    """`URL` if `resource` is one."""
+    resource: str
+    name: str = ""
+
+
+class Role(NamedTuple):
+    rules: list[Map]
+    """Those in the input, the aggregated ones included."""
+    outside: list[str]
+    """In words, what else it has from the cluster."""
+    known: list[Map]
+    """What we know of that."""
+    is_complete: bool
 
 
 class Grant(NamedTuple):
     binding: Document
-    namespace: str
-    """The account's namespace, as the binding has it. Empty for any."""
+    where: str
+    """A namespace, or `EVERYWHERE`."""
+    account_namespace: str
+    """As the binding writes it."""
 
 
 class Access:
-    def __init__(self) -> None:
-        self._roles: dict[tuple[str, str, str], Document] = {}
-        self._grants: dict[str, dict[str, list[Grant]]] = defaultdict(dict)
-
-        # Many workloads may share one account. More roles and bindings never take a right away.
-        self._answers: dict[tuple[object, ...], bool | None] = {}
-        self._granted: set[tuple[object, ...]] = set()
+    def __init__(self, documents: Iterable[Document] = (), namespace: str = "") -> None:
+        """`namespace` is where objects that have none will go."""
+        self._namespace = namespace
+        self._roles: dict[tuple[str, str], Document] = {}
+        """By namespace, which for a ClusterRole is `EVERYWHERE`, and name."""
+        self._aggregated: dict[str, Role] = {}
+        self.grants: dict[Subject, list[Grant]] = defaultdict(list)
+        self._accounts: dict[str, dict[Subject, None]] = defaultdict(dict)
+        for document in documents:
+            self.add(document)
 
     def add(self, document: Document) -> None:
-        self._granted.update(question for question, answer in self._answers.items() if answer)
-        self._answers.clear()
-        if document.kind in ("Role", "ClusterRole"):
-            self._roles[self._role_key(document.kind, document, document.name)] = document
+        if document.kind == olm.KIND:
+            for made in olm.rbac(document):
+                self.add(made)
+        if document.group != RBAC:
             return
-        for subject in maps(document.data, "subjects"):
-            name, namespace = string(subject, "name"), assume_defaults(str(string(subject, "namespace")))
-            if subject.get("kind") == "User" and name.startswith("system:serviceaccount:"):
-                namespace, _, name = name.removeprefix("system:serviceaccount:").partition(":")
-            elif subject.get("kind") == "Group" and _holds_accounts(name):
-                namespace, name = name.partition("accounts:")[2], _ANYONE
-            elif subject.get("kind") != "ServiceAccount":
-                continue
-            elif not namespace and document.kind == "RoleBinding":
-                namespace = known_namespace(document)
-            key = "" if is_unknown(namespace) else namespace
-            self._grants[name].setdefault(key, []).append(Grant(document, namespace))
+        where = EVERYWHERE if document.kind.startswith("Cluster") else known_namespace(document) or self._namespace
+        if document.kind.endswith("Role"):
+            self._roles[where, document.name] = document
+            self._aggregated.clear()
+        for written in maps(document.data, "subjects"):
+            subject = _subject(written, "" if where == EVERYWHERE else where)
+            known = subject._replace(namespace="") if is_unknown(subject.namespace) else subject
+            self.grants[known].append(Grant(document, where, subject.namespace))
+            if known.kind == "ServiceAccount":
+                self._accounts[known.name][known] = None
 
-    @staticmethod
-    def _role_key(kind: str, near: Document, name: str) -> tuple[str, str, str]:
-        return kind, near.namespace if kind == "Role" else "", name
+    def grants_of(self, subject: Subject) -> list[Grant]:
+        """Its own bindings, without those of its groups. An account with no namespace may be in any."""
+        spellings: Iterable[Subject] = {subject: None, subject._replace(namespace=""): None}
+        if subject.kind == "ServiceAccount" and not subject.namespace:
+            spellings = self._accounts.get(subject.name, ())
+        return [grant for each in spellings for grant in self.grants.get(each, ())]
 
-    def grants(self, account: str, namespace: str) -> list[Grant]:
-        by_namespace = self._grants.get(account, {})
-        keys = (namespace, "") if namespace else by_namespace
-        return [grant for key in keys for grant in by_namespace.get(key, ())]
+    def roles_of(self, subject: Subject, where: str | None) -> Iterator[Role]:
+        """Those that hold in a namespace, or `EVERYWHERE`; with None, those that hold anywhere."""
+        groups = ["system:authenticated"]
+        if subject.kind == "ServiceAccount":
+            groups += ["system:serviceaccounts", f"system:serviceaccounts:{subject.namespace}"]
+        for holder in (subject, *(Subject("Group", "", name) for name in groups)):
+            for grant in self.grants_of(holder):
+                if where is None or grant.where in (where, EVERYWHERE):
+                    yield self.role_of(grant)
 
-    def is_bound(self, account: str, namespace: str) -> bool:
-        by_namespace = self._grants.get(account, {})
-        return namespace in by_namespace or "" in by_namespace if namespace else bool(by_namespace)
-
-    def allows(
-        self, account: str, namespace: str, verb: str, group: str, resource: str, *, cluster_wide: bool = True
-    ) -> bool | None:
+    def allows(self, subject: Subject, right: Right, where: str | None = EVERYWHERE) -> bool | None:
         """None when the answer lies in a role that the input does not hold."""
-        question = account, namespace, verb, group, resource, cluster_wide
-        if question in self._granted:
-            return True
-        if question not in self._answers:
-            self._answers[question] = self._answer(*question)
-        return self._answers[question]
-
-    def _answer(
-        self, account: str, namespace: str, verb: str, group: str, resource: str, cluster_wide: bool
-    ) -> bool | None:
         answer: bool | None = False
-        for binding, _ in self.grants(account, namespace) + self.grants(_ANYONE, namespace):
-            if cluster_wide and binding.kind != "ClusterRoleBinding":
-                continue
-            name = string(binding.data, "roleRef", "name")
-            role = self._roles.get(self._role_key(string(binding.data, "roleRef", "kind"), binding, name))
-            rules = maps(role.data, "rules") if role else _BUILT_IN_ROLES.get(name)
-            if any(_covers(rule, verb, group, resource) for rule in rules or ()):
+        for role in self.roles_of(subject, where):
+            if any(covers(rule, right) for rule in (*role.rules, *role.known)):
                 return True
-            if rules is None or (role and "aggregationRule" in role.data):
+            if not role.is_complete:
                 answer = None
         return answer
 
+    def role_of(self, grant: Grant) -> Role:
+        kind, name = (string(grant.binding.data, "roleRef", field) for field in ("kind", "name"))
+        if kind != "Role":
+            return self.cluster_role(name)
+        if role := self._roles.get((grant.where, name)) or self._roles.get(("", name)):
+            return Role(maps(role.data, "rules"), [], [], is_complete=True)
+        return Role([], [f"the Role {name}"], [], is_complete=False)
 
-def _covers(rule: Map, verb: str, group: str, resource: str) -> bool:
-    for field, word in (("resources", resource), ("apiGroups", group), ("verbs", verb)):
-        allowed = strings(rule, field)
-        if word not in allowed and "*" not in allowed:
-            return False
-    return not rule.get("resourceNames")
+    def cluster_role(self, name: str) -> Role:
+        role = self._roles.get((EVERYWHERE, name))
+        if role and "aggregationRule" not in role.data:
+            return Role(maps(role.data, "rules"), [], [], is_complete=True)
+        if name not in self._aggregated:
+            if role:
+                rules, outside = self._gather(maps(role.data, "aggregationRule", "clusterRoleSelectors"))
+                self._aggregated[name] = Role(rules, outside, [], is_complete=False)
+            else:
+                labels = (f"{RBAC}/aggregate-to-{each}" for each in BUILT_IN_AGGREGATES.get(name, ()))
+                rules, _ = self._gather([{"matchLabels": {label: "true"}} for label in labels])
+                known = _BUILT_IN_RULES.get(name)
+                self._aggregated[name] = Role(rules, [f"the ClusterRole {name}"], known or [], known is not None)
+        return self._aggregated[name]
+
+    def _gather(self, selectors: list[Map]) -> tuple[list[Map], list[str]]:
+        """As the server does: an aggregated role has the rules of those that it selects, in place of its own."""
+        rules: list[Map] = []
+        outside, seen, pending = [], set(), list(selectors)
+        while pending:
+            selector = pending.pop(0)
+            roles = (role for (where, _), role in self._roles.items() if where == EVERYWHERE)
+            selected = [role for role in roles if matches(selector, role.labels)]
+            keys = mapping(selector, "matchLabels")
+            if not selected or not keys or any(key.startswith((RBAC, "kubernetes.io/")) for key in keys):
+                outside.append(f"the cluster's ClusterRoles with {describe_selector(selector) or 'any labels'}")
+            for role in selected:
+                if role not in seen and "aggregationRule" in role.data:
+                    pending += maps(role.data, "aggregationRule", "clusterRoleSelectors")
+                elif role not in seen:
+                    rules += maps(role.data, "rules")
+                seen.add(role)
+        return rules, outside
 
 
-def _holds_accounts(group: str) -> bool:
-    return group in ("system:authenticated", "system:serviceaccounts") or group.startswith("system:serviceaccounts:")
+def _subject(written: Map, binding_namespace: str) -> Subject:
+    kind, name = string(written, "kind"), string(written, "name")
+    if kind == "User" and name.startswith("system:serviceaccount:"):
+        namespace, _, name = name.removeprefix("system:serviceaccount:").partition(":")
+        return Subject("ServiceAccount", namespace, name)
+    if kind == "ServiceAccount":
+        return Subject(kind, assume_defaults(str(string(written, "namespace"))) or binding_namespace, name)
+    return Subject(kind, "", name)
+
+
+def covers(rule: Map, right: Right) -> bool:
+    verbs = strings(rule, "verbs")
+    if right.verb not in verbs and "*" not in verbs:
+        return False
+    if right.group == URL:
+        urls = strings(rule, "nonResourceURLs")
+        return any(url == right.resource or (url.endswith("*") and right.resource.startswith(url[:-1])) for url in urls)
+    _, slash, subresource = right.resource.partition("/")
+    has_resource = not {right.resource, "*", f"*{slash}{subresource}"}.isdisjoint(strings(rule, "resources"))
+    has_name = not rule.get("resourceNames") or right.name in strings(rule, "resourceNames")
+    return has_resource and has_name and not {right.group, "*"}.isdisjoint(strings(rule, "apiGroups"))

@@ -14,7 +14,7 @@ from render import settings
 from render.errors import RenderError
 from render.fields import Map
 from render.image import reference
-from render.image.reference import Reference
+from render.image.reference import Image
 from render.kube import options
 from render.settings import Settings
 
@@ -122,10 +122,10 @@ class Apps:
     """The user's rows, then the shipped ones."""
 
     def __init__(self, own: Iterable[App] = ()) -> None:
-        self._own = list(own)
+        self.own = list(own)
 
-    def find(self, image: Reference, container: Map) -> App | None:
-        rows = [app for app in self._own if _matches(app.images, image.path)] + _shipped_for(image.path)
+    def find(self, image: Image, container: Map) -> App | None:
+        rows = [app for app in self.own if _matches(app.images, image.path)] + _shipped_for(image.path)
         for app in rows:
             if not app.program or app.program in _programs(container, app):
                 return app
@@ -151,7 +151,7 @@ def _programs(container: Map, app: App) -> Iterator[str]:
 def _rows() -> list[tuple[list[str], str]]:
     """The images and the text of each row. Only the rows that are needed get parsed."""
     rows = TABLE.read_text(encoding="utf-8").split("\n---\n")[1:]
-    return [(row.partition("images: [")[2].partition("]")[0].split(", "), row) for row in rows]
+    return [(re.findall(r"(?m)^images: \[(.*)\]$", row)[0].split(", "), row) for row in rows]
 
 
 @cache

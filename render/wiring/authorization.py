@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from render import settings
 from render.errors import RenderError
 from render.fields import Map, mapping, maps, string
 from render.kube import ignition
 from render.kube.document import Document
+from render.wiring.access import EVERYWHERE, URL, Right
 from render.wiring.containers import Container
-from render.wiring.model import Wiring
-from render.wiring.pods import Pod
+from render.wiring.pods import Pod, Subject
+
+if TYPE_CHECKING:
+    from render.wiring.links import Scrape
+    from render.wiring.model import Wiring
 
 # The URLs that every ServiceAccount may `get`. A `*` stands for any text, as in RBAC.
 _EVERYONES_PATHS = (
@@ -34,6 +39,24 @@ def open_to_any_account(wiring: Wiring, pod: Pod, proxy: Container, paths: Itera
         if is_everyones(path) and proxy.serves(path) and resource_asked_about(wiring, pod, proxy) == {}:
             return path
     return ""
+
+
+def account_of(wiring: Wiring, scrape: Scrape) -> Subject | None:
+    """The ServiceAccount whose token a monitor sends, if the token's Secret is in the input."""
+    endpoint, namespace = scrape.endpoint, wiring.namespace_of(scrape.monitor.document)
+    name = string(endpoint, "authorization", "credentials", "name") or string(endpoint, "bearerTokenSecret", "name")
+    secret = wiring.find("Secret", name, namespace)
+    account = string(secret.annotations, "kubernetes.io/service-account.name") if secret else ""
+    return Subject("ServiceAccount", namespace, account) if account else None
+
+
+def is_turned_away(wiring: Wiring, account: Subject, asked: Map, url: str) -> bool:
+    """Whether the roles in the input deny what a proxy asks about: these `resourceAttributes`, or else the URL."""
+    if not asked:
+        return wiring.access.allows(account, Right("get", URL, url)) is False and not is_everyones(url)
+    resource = "/".join(filter(None, (string(asked, "resource"), string(asked, "subresource"))))
+    right = Right("get", string(asked, "apiGroup"), resource, string(asked, "name"))
+    return wiring.access.allows(account, right, string(asked, "namespace") or EVERYWHERE) is False
 
 
 def resource_asked_about(wiring: Wiring, pod: Pod, proxy: Container) -> Map | None:

@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from render.kube.options import POD_IP, Option
-from render.patterns import lazy
 
 Scope = Literal["any", "loopback", "address", "unknown"]
 
@@ -44,8 +43,8 @@ _REMOTE = {
     "service",
 }
 
-_ADDRESS = lazy(r"(?:\[([^\]]*)\]|([^:/\s]*)):([0-9]{1,5})(?:/tcp)?")
-_HOST = lazy(r"\[?([0-9a-fA-F:]*:[0-9a-fA-F:]*|[^:/\s]*?)\]?")
+_ADDRESS = re.compile(r"(?:\[([^\]]*)\]|([^:/\s]*)):([0-9]{1,5})(?:/tcp)?")
+_HOST = re.compile(r"\[?([0-9a-fA-F:]*:[0-9a-fA-F:]*|[^:/\s]*?)\]?")
 
 _OTHER_JOBS = ("health", "probe", "pprof", "profil", "debug", "webhook", "grpc")
 

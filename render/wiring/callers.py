@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct
 
 from render.fields import Map, mapping, string
 from render.kube.document import Document
-from render.patterns import lazy
 from render.wiring.containers import Container, port_number, url_path
 from render.wiring.links import Route, Scrape, Service
-from render.wiring.model import Wiring
 from render.wiring.pods import Handler, Pod
 
-_PATH_OPTION = lazy(r"(metrics?|telemetry)-(path|url|uri)$")
+if TYPE_CHECKING:
+    from render.wiring.model import Wiring
+
+_PATH_OPTION = re.compile(r"(metrics?|telemetry)-(path|url|uri)$")
 
 
 class Annotated(NamedTuple):
@@ -71,9 +73,9 @@ def annotated(wiring: Wiring, pod: Pod) -> Iterator[Annotated]:
         yield Annotated(document, notes, {port for port in meant if port})
 
 
-def metrics_path(wiring: Wiring, pod: Pod, app: Container | None) -> str:
+def _metrics_path(wiring: Wiring, pod: Pod, app: Container | None) -> str:
     """Where the app or its annotations say that the metrics are."""
-    paths = [each.value for each in (app.options if app else ()) if _PATH_OPTION.search(each.key)]
+    paths = [each.value for each in app.options if _PATH_OPTION.search(each.key)] if app else []
     paths.append(string(pod.template, "metadata", "annotations", "prometheus.io/path"))
     paths += [string(each.document.annotations, "prometheus.io/path") for each in wiring.services_of[pod]]
     return next((path for path in paths if path and path.startswith("/")), "/metrics")
@@ -83,7 +85,7 @@ def served_paths(wiring: Wiring, pod: Pod, port: int) -> list[str]:
     """Every path on which a port is known to give out its data: by its options, its scrapers or its row."""
     app, proxy = pod.server_of(port), pod.proxy_for(port)
     ports = {port, *(each.port for each in pod.listeners if each.container is proxy)}
-    paths = [metrics_path(wiring, pod, app)]
+    paths = [_metrics_path(wiring, pod, app)]
     paths += [string(each.endpoint, "path") for each in wiring.scrapes[pod] if each.port in ports]
     paths += [string(each.annotations, "prometheus.io/path") for each in annotated(wiring, pod) if each.ports & ports]
     if app and (socket := app.socket_on(port)):

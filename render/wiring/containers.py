@@ -10,11 +10,10 @@ from msgspec import Struct, field
 from render.fields import FieldPath, Map, fingerprint, maps, numbered, string
 from render.image import reference
 from render.image.bundle import PROXY_IMAGE
-from render.image.reference import Reference
+from render.image.reference import Image
 from render.kube import options
 from render.kube.options import ConfigMaps, Option
 from render.kube.placeholders import assume_defaults
-from render.patterns import lazy
 from render.wiring import binds
 from render.wiring.apps import App, Apps, version_of
 from render.wiring.binds import Address, Bind, Scope, scope_of
@@ -22,7 +21,7 @@ from render.wiring.sockets import Socket, sockets
 
 TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
 # Not KEDA's `metricsservice`, nor the port on which a collector takes metrics in.
-METRICS_NAME = lazy(
+METRICS_NAME = re.compile(
     r"^(?!.*(?:grpc|otlp|ingest|receiv|push|metrics-?service$))(?:.*(?:metric|telemetry|monitoring|-prom)|prom)"
 )
 
@@ -52,7 +51,7 @@ class Container(Struct, eq=False):
     data: Map
     path: FieldPath
     name: str
-    image: Reference | None
+    image: Image | None
     options: list[Option]
     flags: dict[str, Option]
     binds: list[Bind]

@@ -12,7 +12,7 @@ from render.kube.document import Document
 from render.wiring import Pod, Wiring
 from render.wiring.binds import scope_of
 from render.wiring.containers import Listener, port_number, protocol_of
-from render.wiring.nodes import MOST_RIVALS, groups_of, host_ports, is_placed_by_hand, node_groups
+from render.wiring.nodes import MOST_RIVALS, HostPort, groups_of, host_ports, is_placed_by_hand, node_groups
 from render.wiring.pods import target_of
 
 ANNOTATION = "manifest-render/node-groups"
@@ -105,10 +105,10 @@ def _ports(wiring: Wiring, pod: Pod, all_ports: bool) -> Iterator[tuple[str, int
     routes = wiring.routes[pod]
     on_host = list(host_ports(pod))
     found: list[tuple[Listener, int]] = [
-        (each.listener, each.port) for each in on_host if scope_of(each.host) != "loopback"
+        (each.listener, each.port) for each in on_host if is_open_on_the_node(wiring, each)
     ]
     if all_ports and not pod.host_network:
-        found += [(each, each.port) for each in pod.listeners if each.scope != "loopback"]
+        found += [(each, each.port) for each in pod.listeners if not wiring.is_on_loopback(pod, each)]
     for listener, port in found:
         # A port that one container declares on behalf of another counts once, for the one that binds it.
         if listener.bind or not any(each.bind for each in pod.on_port(listener.port, listener.protocol)):
@@ -119,12 +119,19 @@ def _ports(wiring: Wiring, pod: Pod, all_ports: bool) -> Iterator[tuple[str, int
                 next((route.service.document.name for route in leading), ""),
                 listener.container.name,
             )
-    for route in routes if pod.host_network or all_ports else ():
+    if not pod.host_network and not all_ports:
+        return
+    for route in routes:
         selected = route.service.pods[:MOST_RIVALS]
         if route.port and not any(each.on_port(route.port, route.protocol) for each in (pod, *selected)):
             # Only the Service shows this one.
             only = pod.containers[0].name if len(pod.containers) == 1 else ""
             yield route.protocol, route.port, route.service.document.name, only
+
+
+def is_open_on_the_node(wiring: Wiring, port: HostPort) -> bool:
+    is_local = port.pod.host_network and wiring.is_on_loopback(port.pod, port.listener)
+    return not is_local and scope_of(port.host) != "loopback"
 
 
 def _node_ports(wiring: Wiring, groups: list[str]) -> Iterator[Row]:

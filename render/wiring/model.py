@@ -12,16 +12,20 @@ from render.fields import Map, dig, mapping, strings
 from render.image.mirrors import ImageSettings
 from render.kube import olm
 from render.kube.document import Document
+from render.kube.kinds import qualified_kind
 from render.kube.placeholders import with_defaults
 from render.kube.references import Reference, references
 from render.kube.selectors import LabelIndex, label_text, may_share_namespace, selects, split_run_time_labels
 from render.kube.workloads import templates
-from render.wiring.access import Access
+from render.wiring.access import REVIEWS, Access, Right
 from render.wiring.apps import App, Apps
-from render.wiring.containers import Knowledge
+from render.wiring.containers import Knowledge, Listener
+from render.wiring.exposure import Exposure
 from render.wiring.links import Monitor, Route, Scrape, Service, named_port, scrapes_route
+from render.wiring.metrics_ports import metrics_ports
 from render.wiring.pods import Pod, known_namespace
 from render.wiring.relabelings import may_scrape
+from render.wiring.waivers import Waiver, Waivers
 
 
 class Wiring:
@@ -31,6 +35,7 @@ class Wiring:
         namespace: str = "",
         *,
         apps: Iterable[App] = (),
+        waivers: Iterable[Waiver] = (),
         unmirrored: dict[str, str] | None = None,
         to_edit: bool = False,
         minor: int | None = None,
@@ -54,7 +59,10 @@ class Wiring:
         self.knowledge = Knowledge(Apps(apps), unmirrored or {})
         self.by_kind: dict[str, list[Document]] = defaultdict(list)
         self._named: dict[tuple[str, str], dict[str, Document]] = defaultdict(dict)
-        self.access = Access()
+        self.access = Access(namespace=namespace)
+        self.waivers = Waivers(waivers, self.documents)
+        self._exposures: dict[tuple[Pod, int], Exposure] = {}
+        self._metrics: dict[Pod, list[Exposure]] = {}
         for document in self.documents:
             self._register(document)
 
@@ -77,13 +85,32 @@ class Wiring:
         self.services_of: dict[Pod, list[Service]] = defaultdict(list)
         self.routes: dict[Pod, list[Route]] = defaultdict(list)
         for document in self.by_kind["Service"]:
-            if not document.group:
-                self._connect_service(document)
+            self._connect_service(document)
 
         self.monitors: list[Monitor] = []
         self.scrapes: dict[Pod, list[Scrape]] = defaultdict(list)
         for document in self.by_kind["ServiceMonitor"] + self.by_kind["PodMonitor"]:
             self._connect_monitor(document)
+
+    def exposure(self, pod: Pod, port: int) -> Exposure:
+        """The record of a TCP port. It is worked out once, and does not follow later edits."""
+        if (pod, port) not in self._exposures:
+            self._exposures[pod, port] = Exposure(self, pod, port)
+        return self._exposures[pod, port]
+
+    def metrics_of(self, pod: Pod) -> list[Exposure]:
+        if pod not in self._metrics:
+            self._metrics[pod] = [self.exposure(pod, port) for port in metrics_ports(self, pod)]
+        return self._metrics[pod]
+
+    def is_on_loopback(self, pod: Pod, listener: Listener) -> bool:
+        if listener.bind or listener.container.is_proxy or listener.protocol != "TCP":
+            return listener.scope == "loopback"
+        return self.exposure(pod, listener.port).scope == "loopback"
+
+    def reviews_allowed(self, pod: Pod) -> dict[str, bool | None]:
+        """For each review by which a proxy asks about a caller, whether the pod's account may create it."""
+        return {name: self.access.allows(pod.subject, Right("create", group, name)) for group, name in REVIEWS}
 
     def namespace_of(self, document: Document) -> str:
         written = document.namespace
@@ -127,7 +154,7 @@ class Wiring:
 
     @property
     def policies(self) -> list[Document]:
-        return [each for each in self.by_kind["NetworkPolicy"] if each.group == "networking.k8s.io"]
+        return self.by_kind["NetworkPolicy"]
 
     def policed_by(self, policy: Document) -> list[Pod]:
         return self.select_pods(mapping(policy.data, "spec", "podSelector"), self.namespace_of(policy))
@@ -146,16 +173,18 @@ class Wiring:
     @cached_property
     def _policy_index(self) -> dict[tuple[str | None, str, str], list[Document]]:
         """Each policy under the rarest label that it demands, in its own namespace and under None."""
-        demands = {
-            policy: [(key, label_text(value)) for key, value in mapping(selector, "matchLabels").items() if key]
-            for policy in self.policies
-            for selector, _ in [split_run_time_labels(mapping(policy.data, "spec", "podSelector"))]
-        }
+        demands = {}
+        for policy in self.policies:
+            selector, _ = split_run_time_labels(mapping(policy.data, "spec", "podSelector"))
+            demands[policy] = [
+                (key, label_text(value)) for key, value in mapping(selector, "matchLabels").items() if key
+            ]
         uses = Counter(label for labels in demands.values() for label in labels)
         index = defaultdict(list)
         for policy, labels in demands.items():
+            key, value = min(labels, key=lambda label: uses[label], default=("", ""))
             for namespace in (self.namespace_of(policy), None):
-                index[namespace, *min(labels, key=uses.__getitem__, default=("", ""))].append(policy)
+                index[namespace, key, value].append(policy)
         return index
 
     def mounts_token(self, pod: Pod) -> bool:
@@ -167,20 +196,18 @@ class Wiring:
 
     def references(self, *kinds: str) -> Iterator[Reference]:
         """All that the objects of these kinds name; with no kind, all the objects."""
-        for document in [each for kind in kinds for each in self.by_kind[kind]] if kinds else self.documents:
+        documents = [each for kind in kinds for each in self.by_kind[kind]] if kinds else self.documents
+        for document in documents:
             yield from references(document)
 
     def namespace_meant(self, reference: Reference) -> str:
         return reference.namespace or self.namespace_of(reference.document)
 
     def _register(self, document: Document) -> None:
-        self.by_kind[document.kind].append(document)
-        self._named[document.kind, document.name][self.namespace_of(document)] = document
-        if document.group == "rbac.authorization.k8s.io":
-            self.access.add(document)
-        elif document.kind == olm.KIND:
-            for made in olm.rbac(document):
-                self.access.add(made)
+        kind = qualified_kind(document.group, document.kind)
+        self.by_kind[kind].append(document)
+        self._named[kind, document.name][self.namespace_of(document)] = document
+        self.access.add(document)
 
     def _config_map(self, near: Document, name: str) -> Map:
         found = self.find("ConfigMap", name, self.namespace_of(near)) if name else None

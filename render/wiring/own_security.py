@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from render.fields import string
-from render.wiring.access import REVIEWS
 from render.wiring.binds import IMPLIED_SWITCHES, PLAIN_SWITCHES, Bind, serves_tls
 from render.wiring.callers import Callers
 from render.wiring.containers import Container
 from render.wiring.links import has_credentials
-from render.wiring.model import Wiring
 from render.wiring.pods import Pod
+
+if TYPE_CHECKING:
+    from render.wiring.exposure import Exposure
+    from render.wiring.model import Wiring
 
 _SCAFFOLDED_PORT = 8443
 """Where Kubebuilder's scaffold and Cluster API serve their metrics, with authorization on by default."""
@@ -55,19 +58,16 @@ def signs_of_tls(pod: Pod, app: Container | None, port: int, callers: Callers) -
             yield f"its {handler.name} uses HTTPS"
 
 
-def own_auth(wiring: Wiring, pod: Pod, app: Container | None, port: int, callers: Callers) -> str:
+def own_auth(wiring: Wiring, exposure: Exposure) -> str:
     """What shows that the app turns away callers without credentials, if anything does."""
-    said = tls_by_options(app, port)
-    if app and app.app and (socket := app.socket_on(port)):
-        if socket.auth and said != "":
-            return f"{app.app.name} authenticates its callers"
-        if socket.row.auth or socket.row.auth_option:
-            return ""
-    if said == "":
+    if exposure.tls == "":
         return ""
-    if (filtered := delegated_auth(app, port)) and may_review(wiring, pod):
-        return filtered
-    for scrape in callers.scrapes:
+    app, socket = exposure.app, exposure.socket
+    if app and app.app and socket and (socket.auth or socket.row.auth or socket.row.auth_option):
+        return f"{app.app.name} authenticates its callers" if socket.auth else ""
+    if exposure.delegated_auth and may_review(wiring, exposure.pod):
+        return exposure.delegated_auth
+    for scrape in exposure.callers.scrapes:
         endpoint = scrape.endpoint
         sends_token = string(endpoint, "scheme").lower() == "https" and has_credentials(endpoint)
         if not scrape.implied and (sends_token or endpoint.get("basicAuth")):
@@ -93,7 +93,9 @@ def _binds(app: Container, port: int) -> list[Bind]:
 
 
 def _scaffolded(app: Container | None, port: int) -> str:
-    for bind in _binds(app, port) if app and port == _SCAFFOLDED_PORT else ():
+    if app is None or port != _SCAFFOLDED_PORT:
+        return ""
+    for bind in _binds(app, port):
         if switch := IMPLIED_SWITCHES.get(bind.option.key):
             return f"{bind} without --{switch}={PLAIN_SWITCHES[switch]}"
     return ""
@@ -101,6 +103,5 @@ def _scaffolded(app: Container | None, port: int) -> str:
 
 def may_review(wiring: Wiring, pod: Pod) -> bool:
     """A switch for HTTPS often turns on nothing more. With no right to ask the API server, it cannot."""
-    if not wiring.access.is_bound(pod.account, pod.namespace):
-        return True  # Its roles are not in the input.
-    return all(wiring.access.allows(pod.account, pod.namespace, "create", *review) is not False for review in REVIEWS)
+    is_bound_here = wiring.access.grants_of(pod.subject)
+    return not is_bound_here or False not in wiring.reviews_allowed(pod).values()

@@ -39,6 +39,18 @@ def known_namespace(document: Document) -> str:
     return "" if is_open else namespace
 
 
+class Subject(NamedTuple):
+    """Whom a binding names."""
+
+    kind: str
+    namespace: str
+    """Of a ServiceAccount. Empty if that is only settled at install time."""
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
+
+
 class Handler(NamedTuple):
     """A probe or lifecycle hook that the kubelet aims at a port."""
 
@@ -89,6 +101,7 @@ class Pod:
         self.namespace = (string(template, "metadata", "namespace") or "default") if self.is_static else namespace
         self.host_network = assume_defaults(self.spec.get("hostNetwork")) is True
         self.account = string(self.spec, "serviceAccountName") or string(self.spec, "serviceAccount") or "default"
+        self.subject = Subject("ServiceAccount", self.namespace, self.account)
         self._config_maps, self._knowledge = config_maps, knowledge
         self.containers: list[Container] = []
         self.refresh()

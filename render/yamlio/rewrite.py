@@ -15,14 +15,13 @@ from yaml._yaml import CParser
 
 from render.errors import RenderError
 from render.fields import canonical, dig, same
-from render.patterns import lazy
 from render.sequences import Pair, paired
 from render.yamlio.reader import Reader
 from render.yamlio.scalars import Styled
 from render.yamlio.source import Source
 from render.yamlio.writer import dump, inline
 
-_DASH = lazy(r"( *)-(?=\s)")
+_DASH = re.compile(r"( *)-(?=\s)")
 
 
 class _Node(Struct):

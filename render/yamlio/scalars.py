@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from os import PathLike, fspath
 from typing import Any
@@ -11,7 +12,6 @@ from typing import Any
 from render.errors import RenderError
 from render.fields import describe
 from render.limits import MAX_DEPTH
-from render.patterns import lazy
 
 
 class Styled(str):
@@ -51,9 +51,9 @@ WORDS: dict[str, Any] = {
 }
 _MOST_BITS = 1024  # Go reads a long number as a float, and no float is larger.
 NUMBER_STARTS = frozenset("0123456789+-.")
-_INTEGER = lazy(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|(0[0-7]*)|[1-9][0-9]{0,19})")
-_FLOAT = lazy(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
-_DOTTED = lazy(r"\.[0-9]+(?:_[0-9]+)*(?:[eE][-+]?[0-9]+(?:_[0-9]+)*)?")
+_INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|(0[0-7]*)|[1-9][0-9]{0,19})")
+_FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_DOTTED = re.compile(r"\.[0-9]+(?:_[0-9]+)*(?:[eE][-+]?[0-9]+(?:_[0-9]+)*)?")
 
 
 def resolve(text: str) -> Any:

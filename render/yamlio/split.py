@@ -9,15 +9,14 @@ from typing import Any, NamedTuple
 
 from render.errors import RenderError
 from render.fields import Map
-from render.patterns import lazy
 from render.yamlio.reader import Reader
 from render.yamlio.scalars import plain, too_deep
 from render.yamlio.source import Slots, Source
 
 # YAML forbids these markers at the start of a line inside any scalar, so a match always ends a document.
-_MARKER = lazy(r"\n(?:---|\.\.\.)(?:[ \t]*(?=\n)|[ \t]*#[^\n]*|[ \t]+)")
-_CONTENT = lazy(r"^(?!%)[ \t]*[^ \t\n#]", re.MULTILINE)
-_SPACE = lazy(r"\s*")
+_MARKER = re.compile(r"\n(?:---|\.\.\.)(?:[ \t]*(?=\n)|[ \t]*#[^\n]*|[ \t]+)")
+_CONTENT = re.compile(r"^(?!%)[ \t]*[^ \t\n#]", re.MULTILINE)
+_SPACE = re.compile(r"\s*")
 
 
 class Chunk(NamedTuple):

@@ -8,11 +8,10 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from render.patterns import lazy
 from render.yamlio.scalars import WORDS, Styled
 
 _RESERVED = {word.lower() for word in WORDS} | {"=", "<<"}
-_NOT_PLAIN = lazy(
+_NOT_PLAIN = re.compile(
     r"""^[ ?:,\[\]{}\#&*!|>'"%@`] | ^-(\ |$|--) | ^\.\.\. | :\  | \ \# | [: ]$   # syntax
       | ^[-+]?[0-9._][-+0-9a-fA-FoOxX_.:]*$ | ^[0-9]{4}-[0-9]+-[0-9]             # numbers, times, dates""",
     re.VERBOSE,

@@ -9,7 +9,7 @@ import re
 import pytest
 
 import render
-from render import checks
+from render.checks import catalogue
 from tests.objects import TESTDATA, service, stream, thing, workload, write
 
 CASES = sorted((TESTDATA / "checks").glob("*.yaml"))
@@ -34,7 +34,7 @@ def test_case(case):
 
 @pytest.mark.parametrize(
     "check",  # No file can show that a chart is random: tests/project/test_random.py has that one.
-    [each for each in checks.BUILT_IN if not each.is_on_request and each.id != "chart-random"],
+    [each for each in catalogue.BUILT_IN if not each.is_on_request and each.id != "chart-random"],
     ids=lambda check: check.id,
 )
 def test_every_check_has_a_case_and_a_description(check):
@@ -101,7 +101,19 @@ def test_formats(cli, tmp_path):
     assert {run.status for run in runs.values()} == {1}
     assert runs["text"].out.startswith(f"a, b.yaml:{line}: error: Service ns/app: ")
     [finding] = json.loads(runs["json"].out)["findings"]
-    assert list(finding) == ["check", "severity", "kind", "namespace", "name", "file", "line", "message", "fix"]
+    assert list(finding) == [
+        "check",
+        "severity",
+        "kind",
+        "namespace",
+        "name",
+        "file",
+        "line",
+        "message",
+        "fix",
+        "group",
+        "port",
+    ]
     [run] = json.loads(runs["sarif"].out)["runs"]
     location = {"artifactLocation": {"uri": "a%2C%20b.yaml"}, "region": {"startLine": line}}
     assert run["results"][0]["locations"] == [{"physicalLocation": location}]

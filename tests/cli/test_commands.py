@@ -6,10 +6,10 @@ import sys
 from contextlib import suppress
 
 import pytest
+import yaml
 
 import render
 from render.cli.commands import COMMANDS
-from render.manifests import inputs
 from tests.objects import (
     containers,
     service,
@@ -46,7 +46,7 @@ def test_init_builds_and_tests_at_once_and_overwrites_nothing(cli):
 def test_options_between_two_protects_go_with_the_one_before(cli):
     def listening(*options):
         run = cli("inject", *options, stdin=stream(workload("a", args=None), workload("b")))
-        found = render.Result(inputs.read(run.out), [])
+        found = list(yaml.safe_load_all(run.out))
         return [
             (containers(found, name)[0].get("args"), containers(found, name)[1]["ports"][0]["containerPort"])
             for name in "ab"

@@ -196,7 +196,7 @@ def test_a_copied_folder_and_a_neighbour_s_goldens_survive(cli, project):
 def test_goldens_of_format_1_pass_and_an_update_takes_out_their_secrets(cli, tmp_path):
     shutil.copytree(TESTDATA / "format-1", tmp_path, dirs_exist_ok=True)
     before, run = snapshot_of("golden"), cli("test")
-    assert (run.status, "configmap_addon.yaml: holds a secret" in run.out) == (0, True)
+    assert (run.status, "configmap_addon.yaml: holds a secret, in data." in run.out) == (0, True)
     assert cli("test", "--update").status == 0
     after = snapshot_of("golden")
     assert not any(b"hunter2" in content for content in after.values())

@@ -26,6 +26,7 @@ def test_the_formats_and_the_exit_status(cli):
         "port": 8080,
         "state": "open",
         "how": "set --metrics-addr=127.0.0.1:8080; add a proxy on :8443",
+        "group": "apps",
     }
     assert "| open | Deployment ns/a\\|b | main | 8080 |" in runs["markdown"].out
     assert cli("audit", stdin=stream(config_map())) == (0, "", "0 of 0 metrics endpoints open\n")

@@ -19,7 +19,7 @@ data:
 ---
 apiVersion: v1
 kind: ConfigMap
-metadata: {name: shop, annotations: {built: {{ now | date "15:04" | quote }}}}
+metadata: {name: shop, annotations: {built: {{ now | date "15:04" | quote }}, at: "{{ now | unixEpoch }}"}}
 data:
   shop.conf: |
     workers = {{ .Values.workers }}

@@ -112,3 +112,15 @@ def test_a_scraper_is_bound_only_in_the_namespace_that_the_proxy_asks_about():
     binding["kind"] = "ClusterRoleBinding"
     del binding["metadata"]["namespace"]
     assert one(inject(*objects), "RoleBinding", "app.ns-scraper")["metadata"]["namespace"] == "ns"
+
+
+def test_the_scraper_follows_a_change_of_what_the_proxy_asks_about():
+    entry = {"workload": "app", "resourceAttributes": {"resource": "services", "namespace": "ns"}}
+    result = render.inject(render.inject(scraped(), "app"), entry)
+    [binding] = all_of(result, "RoleBinding")
+    assert (binding["subjects"][0]["name"], result.findings) == ("app-scraper", [])
+    assert one(result, "ClusterRole", binding["roleRef"]["name"])["rules"][0]["resources"] == ["services"]
+    assert render.inject(result, entry).changes == []
+
+    [finding] = render.check([each for each in result.objects if each is not binding])
+    assert (finding.check, "token of ServiceAccount ns/app-scraper" in finding.message) == ("monitor-miswired", True)

@@ -176,3 +176,55 @@ def test_the_name_of_a_secret_is_no_secret():
     old, new = ([secret(), thing("example.com/v1", "Db", "a", spec={"secret": name})] for name in ("keys", "more"))
     new.append({**secret(), "metadata": {"name": "more"}})
     assert "spec.secret: keys -> more" in str([str(each) for each in render.diff(old, new)])
+
+
+def golden_text(cli, tmp_path, *objects):
+    write(tmp_path, {"in.yaml": stream(*objects), "render.yaml": "sources: [in.yaml]"})
+    assert cli("test", "--update").status == 0
+    return b"".join(snapshot_of("golden").values()).decode()
+
+
+@pytest.mark.parametrize("before", ["", "a", "me:", "user:", "some:"])
+def test_a_secret_is_found_in_base64_wherever_it_starts(cli, tmp_path, before):
+    encoded = b64(f"{before}Vq7ktr0ZmW41 and so on")
+    assert encoded[8:16] not in golden_text(cli, tmp_path, secret(p="Vq7ktr0ZmW41"), config_map(a=f"x {encoded}"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<password>Vq7ktr0Z</password>",
+        '<add key="dbPassword" value="Vq7ktr0Z"/>',
+        "<name>fs.s3a.secret.key</name>\n<value>Vq7ktr0Z</value>",
+        "requirepass Vq7ktr0Z",
+        "masterauth Vq7ktr0Z",
+        "    HTTP_Passwd  Vq7ktr0Z",
+        "bindPW: Vq7ktr0Z",
+        "# password: Vq7ktr0Z",
+        "file: |\n  password: |\n    a\n    Vq7ktr0Z",
+        "password:\n  Vq7ktr0Z",
+        "passwords:\n- a\n- Vq7ktr0Z",
+        "CREATE ROLE a PASSWORD 'Vq7ktr0Z';",
+        "CREATE USER a IDENTIFIED BY 'Vq7ktr0Z';",
+        "url = https://Vq7ktr0ZVq7ktr0ZVq7ktr0Z@example.com/a",
+    ],
+)
+def test_a_named_password_in_a_config_file_is_cut_out(cli, tmp_path, text):
+    recorded = golden_text(cli, tmp_path, config_map(a=f"first: kept\n{text}\nlast: kept\n"))
+    assert ("Vq7ktr0Z" in recorded, recorded.count(": kept")) == (False, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_shown"),
+    [
+        ("server", "https://k8s.eu-west-1.example.com:6443", True),
+        ("url", "git@example.com:Shop/deploy.git", True),
+        ("project", "storefront", True),
+        ("url", "https://example.com/services/T01/x7Gq2LmZp0Rw", False),
+        ("url", "postgres://shop:letmein@db", False),
+        ("webhookUrl", "https://example.com/in/plain", False),
+        ("other", "plain.words", False),
+    ],
+)
+def test_an_address_beside_a_secret_is_not_one(cli, tmp_path, name, value, is_shown):
+    assert (value in golden_text(cli, tmp_path, secret(**{name: value}), config_map(a=value))) == is_shown

@@ -1,11 +1,11 @@
 import subprocess
 
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import render
-from render.manifests import inputs
 from render.settings import load
 from render.yamlio.writer import dump
 from tests.objects import (
@@ -28,7 +28,7 @@ def agrees_with_kustomize(folder, text, **config):
     theirs = subprocess.run(["kustomize", "build", folder], capture_output=True, text=True, check=True).stdout
     ours = render.build(project=folder).objects
     assert [str(each) for each in render.diff(theirs, ours)] == []
-    assert sorted(ours, key=identity) == sorted(render.Result(inputs.read(theirs), []).objects, key=identity)
+    assert sorted(ours, key=identity) == sorted(yaml.safe_load_all(theirs), key=identity)
 
 
 def identity(found):

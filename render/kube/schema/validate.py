@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
@@ -10,12 +11,12 @@ from render.errors import closest
 from render.fields import FieldPath, Map, describe, fingerprint, format_path, mapping, numbered
 from render.kube import olm
 from render.kube.document import Document
-from render.kube.schema import OBJECT_META, Schemas, Shape, resolve, served, table
-from render.kube.schema.rules import DROPPED_FIELDS, rules_for
+from render.kube.schema import served
 from render.kube.schema.rules.formats import TIME
 from render.kube.schema.rules.forms import Complaint
+from render.kube.schema.rules.index import DROPPED_FIELDS, rules_for
 from render.kube.schema.served import Minor
-from render.patterns import lazy
+from render.kube.schema.shapes import OBJECT_META, Schemas, Shape, resolve, table
 from render.yamlio.scalars import Styled
 
 _SCALARS: dict[str, tuple[tuple[type, ...], str]] = {
@@ -32,8 +33,8 @@ _SCALARS: dict[str, tuple[tuple[type, ...], str]] = {
 _BITS = {"int32": 31, "int-or-string": 31, "integer": 63}
 _MOST_COMPARED = 10
 """A field gets one fault. Those of one map are found together, so only the last few need be looked at."""
-_QUANTITY = lazy(r"[-+]?[0-9]*\.?[0-9]*(?<=[0-9.])(?:[KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?")
-_BASE64 = lazy(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+_QUANTITY = re.compile(r"[-+]?[0-9]*\.?[0-9]*(?<=[0-9.])(?:[KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?")
+_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 _RETIRED_GROUPS = ("extensions",)
 
 _SOUND: set[tuple[str, bytes]] = set()

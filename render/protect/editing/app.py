@@ -6,14 +6,14 @@ from render.fields import Map, dig, maps
 from render.kube import options
 from render.protect.editing.editor import Editor
 from render.protect.editing.sidecar import Proxy
-from render.protect.plan import Plan
+from render.protect.plan import PortPlan
 from render.protect.planning.sidecar import declared_entry
 from render.wiring.containers import as_pattern, port_number
 
 _PASSED_TO_THE_PROXY = ("name", "hostPort", "hostIP")
 
 
-def close(editor: Editor, plan: Plan) -> Map:
+def close(editor: Editor, plan: PortPlan) -> Map:
     """Returns the app's entry under `ports`, as it was."""
     pod, app, closing = plan.port.pod, plan.port.app, plan.closing
     declared = dict(declared_entry(plan.port))
@@ -33,7 +33,7 @@ def close(editor: Editor, plan: Plan) -> Map:
     return declared
 
 
-def _undeclare(editor: Editor, plan: Plan) -> None:
+def _undeclare(editor: Editor, plan: PortPlan) -> None:
     """A port on loopback leaves `ports`, or discovery would try it. One that still listens only gives up its name."""
     pod = plan.port.pod
     for container in pod.apps:
@@ -57,7 +57,7 @@ def _undeclare(editor: Editor, plan: Plan) -> None:
                 editor.log(pod.document, f"{container.name}: no longer names port {entry['containerPort']}")
 
 
-def redirect_probes(editor: Editor, plan: Plan, proxy: Proxy) -> None:
+def redirect_probes(editor: Editor, plan: PortPlan, proxy: Proxy) -> None:
     exempt = plan.port.adopted.values("ignore-paths") if plan.port.adopted else []
     added = []
     for handler, fields, open_path in plan.closing.probes:

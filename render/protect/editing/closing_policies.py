@@ -12,7 +12,7 @@ from render.fields import Map, clone, ensure_map, mapping, maps, sequence
 from render.kube import names
 from render.kube.document import Document
 from render.protect.editing.editor import Editor, base_name
-from render.protect.plan import OWN_LABEL, Plan
+from render.protect.plan import OWN_LABEL, PortPlan
 from render.wiring import Pod
 from render.wiring.containers import port_number
 from render.wiring.policies import entry_covers, isolates, rule_covers
@@ -21,7 +21,7 @@ _LAST_PORT = 65535
 _EVERY_PORT: list[Map] = [{"protocol": "TCP"}, {"protocol": "UDP"}, {"protocol": "SCTP"}]
 
 
-def close(editor: Editor, pod: Pod, plans: list[Plan]) -> None:
+def close(editor: Editor, pod: Pod, plans: list[PortPlan]) -> None:
     closed = sorted({number for plan in plans for number in plan.port.plain})
     listed = ", ".join(map(str, closed))
     isolating = [policy for policy in editor.wiring.policies_on(pod) if isolates(policy, "Ingress")]

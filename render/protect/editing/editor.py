@@ -8,14 +8,14 @@ from typing import Any
 from render.fields import Map, clone, ensure_map, mapping
 from render.kube import names
 from render.kube.document import Document
-from render.protect.plan import OWN_LABEL, Plan
+from render.protect.plan import OWN_LABEL, PortPlan
 from render.wiring import Pod, Wiring
 
 
 class Editor:
-    def __init__(self, wiring: Wiring, plans: list[Plan]) -> None:
+    def __init__(self, wiring: Wiring, plans: list[PortPlan]) -> None:
         self.wiring = wiring
-        self.plans_of: dict[Pod, list[Plan]] = defaultdict(list)
+        self.plans_of: dict[Pod, list[PortPlan]] = defaultdict(list)
         for plan in plans:
             self.plans_of[plan.port.pod].append(plan)
         self.added: list[Document] = []

@@ -10,7 +10,7 @@ from render.fields import Map, canonical, clone, mapping, maps, string
 from render.kube.document import Document
 from render.kube.selectors import matches
 from render.protect.editing.editor import Editor
-from render.protect.plan import Plan
+from render.protect.plan import PortPlan
 from render.wiring import Pod
 from render.wiring.policies import NAMESPACE_LABEL, rule_covers
 
@@ -23,7 +23,7 @@ class _Way(NamedTuple):
 
     peer: Map
     rule: Map
-    plans: list[Plan]
+    plans: list[PortPlan]
     policies: list[Document]
 
 
@@ -80,7 +80,7 @@ class Egress:
                         self._editor.log(policy, f"may also reach the proxies on port {rule['ports'][0]['port']}")
                         policy.data["spec"]["egress"].append(clone(rule))
 
-    def _add_for_one(self, policy: Document, peer: Map, plan: Plan) -> None:
+    def _add_for_one(self, policy: Document, peer: Map, plan: PortPlan) -> None:
         pod, rules, ports = plan.port.pod, policy.data["spec"]["egress"], _ports(plan.sidecar.port)
         place: Map = {}
         if peer.get("namespaceSelector") is not None:
@@ -97,7 +97,7 @@ class Egress:
         self._editor.log(policy, f"may also reach port {plan.sidecar.port} of {pod}")
         rules.append({"to": [{"podSelector": {"matchLabels": self._editor.own_labels(pod)}, **place}], "ports": ports})
 
-    def _shared_rules(self, peer: Map, plans: list[Plan]) -> Iterator[Map]:
+    def _shared_rules(self, peer: Map, plans: list[PortPlan]) -> Iterator[Map]:
         """The same peer, narrowed by a label that says which port a pod's proxy stands in front of."""
         by_move = defaultdict(list)
         for plan in plans:

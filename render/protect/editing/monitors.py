@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from msgspec import to_builtins
+
 from render.fields import Map, clone, ensure_map, mapping, maps, string
 from render.kube import names
 from render.protect.editing import rbac
 from render.protect.editing.editor import Editor, base_name
 from render.protect.editing.tls import UNVERIFIED, Trust
-from render.protect.plan import Plan
-from render.wiring import Pod, Route, Scrape, has_credentials
+from render.protect.plan import PortPlan
+from render.wiring import Pod, Route, Scrape, authorization, has_credentials
 from render.wiring.containers import TOKEN_FOLDER
 
 _OWN_LABEL = "manifest-render/service"
@@ -30,7 +32,7 @@ class Scrapers:
         for scrape in (scrape for scrapes in editor.wiring.scrapes.values() for scrape in scrapes):
             self._servers[id(scrape.endpoint)].add(scrape.route.service if scrape.route else scrape.pod)
 
-    def follow(self, plan: Plan, scrapes: list[Scrape], route: Route, trust: Trust, role: str) -> None:
+    def follow(self, plan: PortPlan, scrapes: list[Scrape], route: Route, trust: Trust, role: str) -> None:
         """`role` is the ClusterRole that lets its holder through the proxy."""
         rbac.narrow_earlier_bindings(self._editor, plan, role)
         for scrape in scrapes:
@@ -39,7 +41,7 @@ class Scrapers:
             self._create(plan, route, role, trust)
         _follow_annotations(self._editor, plan)
 
-    def _secure(self, plan: Plan, scrape: Scrape, role: str, trust: Trust) -> None:
+    def _secure(self, plan: PortPlan, scrape: Scrape, role: str, trust: Trust) -> None:
         document, endpoint = scrape.monitor.document, scrape.endpoint
         before, was_plain = clone(endpoint), scrape in plan.port.callers.scrapes
         if was_plain:
@@ -50,6 +52,8 @@ class Scrapers:
         # What was sent to the plain port was never checked, and need not be anything that the proxy accepts.
         if was_plain or not has_credentials(endpoint, plan.port.takes_certificates) or id(endpoint) in self._sent_by:
             self._authorize(plan, endpoint, document.kind, document.namespace, role)
+        elif plan.guard.writes_config:
+            self._keep_admitted(plan, scrape, role)
         wanted = trust.for_monitor(document.kind, self._editor.wiring.namespace_of(document))
         if len(self._servers[id(endpoint)]) > 1:  # It cannot expect several certificates' names.
             wanted = dict(UNVERIFIED)
@@ -61,7 +65,14 @@ class Scrapers:
         if endpoint != before:
             self._editor.log(document, "scrapes the proxy, over HTTPS and with a token")
 
-    def _authorize(self, plan: Plan, endpoint: Map, kind: str, namespace: str, role: str) -> None:
+    def _keep_admitted(self, plan: PortPlan, scrape: Scrape, role: str) -> None:
+        """The account that a monitor already uses gets the right that the proxy now asks about."""
+        wiring = self._editor.wiring
+        account = authorization.account_of(wiring, scrape)
+        if account and authorization.is_turned_away(wiring, account, to_builtins(plan.guard.attributes), ""):
+            self._bind(plan, role, account.name, scrape.monitor.document.namespace)
+
+    def _authorize(self, plan: PortPlan, endpoint: Map, kind: str, namespace: str, role: str) -> None:
         if id(endpoint) not in self._sent_by:
             for field in _TOKEN_FIELDS:
                 endpoint.pop(field, None)
@@ -73,13 +84,15 @@ class Scrapers:
             self._sent_by[id(endpoint)] = self._account(plan, namespace)
             credentials = {"name": self._sent_by[id(endpoint)], "key": "token"}
             endpoint["authorization"] = {"type": "Bearer", "credentials": credentials}
-        account = self._sent_by[id(endpoint)]
+        self._bind(plan, role, self._sent_by[id(endpoint)], namespace)
+
+    def _bind(self, plan: PortPlan, role: str, account: str, namespace: str) -> None:
         grant = (account, namespace, rbac.rule_key(plan.guard.rule or {}) + rbac.namespace_asked_about(plan))
         if role and grant not in self._granted:
             self._granted.add(grant)
             rbac.bind_scraper(self._editor, plan, role, account, namespace)
 
-    def _account(self, plan: Plan, namespace: str) -> str:
+    def _account(self, plan: PortPlan, namespace: str) -> str:
         """An account that may only read metrics, and a Secret of the same name with its token."""
         editor, pod = self._editor, plan.port.pod
 
@@ -93,7 +106,7 @@ class Scrapers:
             editor.create(pod, "v1", "Secret", name, body, namespace=namespace, annotations=owner)
         return self._accounts[pod, namespace]
 
-    def _create(self, plan: Plan, route: Route, role: str, trust: Trust) -> None:
+    def _create(self, plan: PortPlan, route: Route, role: str, trust: Trust) -> None:
         editor, pod, service, port = self._editor, plan.port.pod, route.service, route.entry
         # An earlier workload behind the same Service may have brought one.
         if earlier := [each for each in editor.wiring.scrapes[pod] if each.port == plan.sidecar.port]:
@@ -120,10 +133,12 @@ class Scrapers:
         editor.create(pod, "monitoring.coreos.com/v1", "ServiceMonitor", name, {"spec": spec}, labels=dict(labels))
 
 
-def _follow_port(plan: Plan, scrape: Scrape) -> None:
+def _follow_port(plan: PortPlan, scrape: Scrape) -> None:
     """An endpoint that names a Service's port keeps it. One that names the pod's own now names the proxy's."""
     endpoint, sidecar = scrape.endpoint, plan.sidecar
-    for key in () if scrape.route and endpoint.get("port") else ("port", "portNumber", "targetPort"):
+    names_a_services_port = scrape.route and endpoint.get("port")
+    port_keys = () if names_a_services_port else ("port", "portNumber", "targetPort")
+    for key in port_keys:
         if isinstance(endpoint.get(key), str) and sidecar.port_name:
             endpoint[key] = sidecar.port_name
         elif endpoint.get(key):
@@ -138,7 +153,7 @@ def _follow_port(plan: Plan, scrape: Scrape) -> None:
                 rule["regex"] = f"{string(rule, 'regex')}|{relabeling.also}"
 
 
-def _follow_annotations(editor: Editor, plan: Plan) -> None:
+def _follow_annotations(editor: Editor, plan: PortPlan) -> None:
     """Prometheus's usual rules put the annotated port on the pod's address, for a Service's annotation too."""
     pod = plan.port.pod
     protected = {number for each in editor.plans_of[pod] for number in each.port.plain}

@@ -5,12 +5,12 @@ from __future__ import annotations
 from render.fields import Map, clone, mapping, maps, same
 from render.kube.document import Document
 from render.protect.editing.editor import Editor
-from render.protect.plan import Plan
+from render.protect.plan import PortPlan
 from render.wiring.containers import port_number
 from render.wiring.policies import entry_covers, ingress_rules, rule_covers
 
 
-def follow(editor: Editor, plan: Plan) -> None:
+def follow(editor: Editor, plan: PortPlan) -> None:
     pod = plan.port.pod
     for_this_pod: list[Map] = []
     for policy, rule in plan.policy_rules:
@@ -29,18 +29,18 @@ def follow(editor: Editor, plan: Plan) -> None:
         editor.create(pod, "networking.k8s.io/v1", "NetworkPolicy", name, {"spec": spec})
 
 
-def _proxy_port(plan: Plan) -> Map:
+def _proxy_port(plan: PortPlan) -> Map:
     return {"port": plan.sidecar.port, "protocol": "TCP"}
 
 
-def _all_move_alike(editor: Editor, plan: Plan, policy: Document) -> bool:
+def _all_move_alike(editor: Editor, plan: PortPlan, policy: Document) -> bool:
     """Whether every pod that the policy selects makes this same move."""
     if not any(mapping(policy.data, "spec", "podSelector").values()):
         return False  # It selects the whole namespace, which may hold more than the input.
     return (plan.port.plain, plan.sidecar.port) in editor.moves_shared_under(policy)
 
 
-def _is_admitted(editor: Editor, plan: Plan, rule: Map) -> bool:
+def _is_admitted(editor: Editor, plan: PortPlan, rule: Map) -> bool:
     pod = plan.port.pod
     for _, other in ingress_rules(editor.wiring.policies_on(pod)):
         has_these_peers = not other.get("from") or same(other["from"], rule.get("from"))
@@ -49,7 +49,7 @@ def _is_admitted(editor: Editor, plan: Plan, rule: Map) -> bool:
     return False
 
 
-def _follow_ingress(editor: Editor, plan: Plan, policy: Document, rule: Map) -> None:
+def _follow_ingress(editor: Editor, plan: PortPlan, policy: Document, rule: Map) -> None:
     pod, number = plan.port.pod, plan.sidecar.port
 
     def is_stale(entry: Map) -> bool:

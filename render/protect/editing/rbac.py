@@ -7,19 +7,17 @@ from itertools import count
 from render.fields import Map, canonical, clone, dig, maps, strings
 from render.kube import names, olm
 from render.protect.editing.editor import Editor, base_name
-from render.protect.plan import Plan
+from render.protect.plan import PortPlan
 from render.wiring import Pod
-from render.wiring.access import REVIEW_RULES, REVIEWS
-
-_RBAC = "rbac.authorization.k8s.io"
+from render.wiring.access import RBAC, REVIEW_RULES, REVIEWS, Right
 
 
-def grant_reviews(editor: Editor, plan: Plan) -> None:
+def grant_reviews(editor: Editor, plan: PortPlan) -> None:
     pod, adopted = plan.port.pod, plan.port.adopted
     if adopted and adopted.flag("kubeconfig"):
         return
-    namespace = pod.namespace or ("" if "${" in plan.namespace else plan.namespace)
-    if all(editor.wiring.access.allows(pod.account, namespace, "create", *review) for review in REVIEWS):
+    account = pod.subject._replace(namespace=pod.namespace or ("" if "${" in plan.namespace else plan.namespace))
+    if all(editor.wiring.access.allows(account, Right("create", *review)) for review in REVIEWS):
         return
     if pod.account == "default":
         editor.note(pod, "it runs as the account `default`, so every such pod in its namespace may now create reviews")
@@ -37,8 +35,7 @@ def grant_reviews(editor: Editor, plan: Plan) -> None:
 def _grant_in_bundle(editor: Editor, pod: Pod, account: str, rules: list[Map]) -> None:
     editor.log(pod.document, f"added to the clusterPermissions of {account}")
     olm.grant(pod.document, account, rules)
-    for made in olm.rbac(pod.document):
-        editor.wiring.access.add(made)
+    editor.wiring.access.add(pod.document)
 
 
 def rule_key(rule: Map) -> str:
@@ -46,7 +43,7 @@ def rule_key(rule: Map) -> str:
     return canonical({key: sorted(strings(rule, key)) for key in rule})
 
 
-def role_name(editor: Editor, plan: Plan, purpose: str, rules: list[Map]) -> str:
+def role_name(editor: Editor, plan: PortPlan, purpose: str, rules: list[Map]) -> str:
     """The name for a ClusterRole: one that is free, or that of a role which has only rules from among these."""
 
     def holds_other(name: str) -> bool:
@@ -59,16 +56,16 @@ def role_name(editor: Editor, plan: Plan, purpose: str, rules: list[Map]) -> str
     return names.free(_cluster_wide_name(plan), purpose, holds_other)
 
 
-def create_role(editor: Editor, plan: Plan, name: str, rules: list[Map]) -> str:
-    editor.create(plan.port.pod, f"{_RBAC}/v1", "ClusterRole", name, {"rules": clone(rules)}, namespace="")
+def create_role(editor: Editor, plan: PortPlan, name: str, rules: list[Map]) -> str:
+    editor.create(plan.port.pod, f"{RBAC}/v1", "ClusterRole", name, {"rules": clone(rules)}, namespace="")
     return name
 
 
-def namespace_asked_about(plan: Plan) -> str:
+def namespace_asked_about(plan: PortPlan) -> str:
     return plan.guard.attributes.namespace if plan.guard.attributes else ""
 
 
-def bind_scraper(editor: Editor, plan: Plan, role: str, account: str, namespace: str) -> None:
+def bind_scraper(editor: Editor, plan: PortPlan, role: str, account: str, namespace: str) -> None:
     if namespace or plan.namespace:
         subject = {"name": account, "namespace": namespace or plan.namespace}
         _bind(editor, plan, role, "scraper", subject, within=namespace_asked_about(plan))
@@ -76,17 +73,17 @@ def bind_scraper(editor: Editor, plan: Plan, role: str, account: str, namespace:
         _grant_in_bundle(editor, plan.port.pod, account, [plan.guard.rule or {}])
 
 
-def _bind(editor: Editor, plan: Plan, role: str, purpose: str, account: Map, within: str = "") -> None:
+def _bind(editor: Editor, plan: PortPlan, role: str, purpose: str, account: Map, within: str = "") -> None:
     kind = "RoleBinding" if within else "ClusterRoleBinding"
     name = names.free(_cluster_wide_name(plan), purpose, lambda name: editor.wiring.find(kind, name, within))
     body = {
-        "roleRef": {"apiGroup": _RBAC, "kind": "ClusterRole", "name": role},
+        "roleRef": {"apiGroup": RBAC, "kind": "ClusterRole", "name": role},
         "subjects": [{"kind": "ServiceAccount", **account}],
     }
-    editor.create(plan.port.pod, f"{_RBAC}/v1", kind, name, body, namespace=within)
+    editor.create(plan.port.pod, f"{RBAC}/v1", kind, name, body, namespace=within)
 
 
-def narrow_earlier_bindings(editor: Editor, plan: Plan, role: str) -> None:
+def narrow_earlier_bindings(editor: Editor, plan: PortPlan, role: str) -> None:
     """A scraper that an earlier run bound in every namespace needs only the one that the proxy asks about."""
     within = namespace_asked_about(plan)
     if not within or not plan.port.adopted:
@@ -101,7 +98,7 @@ def narrow_earlier_bindings(editor: Editor, plan: Plan, role: str) -> None:
             binding.replace({**binding.data, "kind": "RoleBinding", "metadata": metadata})
 
 
-def _cluster_wide_name(plan: Plan) -> str:
+def _cluster_wide_name(plan: PortPlan) -> str:
     """`account.namespace`. No namespace holds a dot, so no two pairs give one name."""
     pod = plan.port.pod
     owner = base_name(pod) if pod.account == "default" else pod.account

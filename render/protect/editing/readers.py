@@ -15,7 +15,7 @@ from render.kube.document import Document
 from render.protect.editing import rbac
 from render.protect.editing.editor import Editor, base_name
 from render.protect.editing.sidecar import Proxy
-from render.protect.plan import Guard, Plan
+from render.protect.plan import Guard, PortPlan
 from render.protect.planning.guard import METRICS_RESOURCE
 from render.protect.settings import ResourceAttributes
 from render.wiring import Pod
@@ -25,7 +25,7 @@ _CONFIG_FOLDER = "/etc/kube-rbac-proxy"
 _METRICS_RULE = Guard(METRICS_RESOURCE).rule or {}
 
 
-def configure(editor: Editor, plan: Plan, proxy: Proxy) -> None:
+def configure(editor: Editor, plan: PortPlan, proxy: Proxy) -> None:
     guard = plan.guard
     if guard.allow_paths:
         proxy.set_flag("--allow-paths", ",".join(guard.allow_paths))
@@ -59,13 +59,13 @@ def _write_config(editor: Editor, pod: Pod, proxy: Proxy, attributes: ResourceAt
 class ReaderRoles:
     """Scrapers outside the input are bound to these roles by name, so a role keeps its name when its rule changes."""
 
-    def __init__(self, editor: Editor, plans: list[Plan]) -> None:
+    def __init__(self, editor: Editor, plans: list[PortPlan]) -> None:
         self._editor = editor
         self._given = dict.fromkeys(editor.wiring.by_kind["ClusterRole"])
         self._planned = {id(plan.port.adopted.data): plan for plan in plans if plan.port.adopted}
         self._followed: set[tuple[str, ...]] = set()
 
-    def name_for(self, plan: Plan) -> str:
+    def name_for(self, plan: PortPlan) -> str:
         """The ClusterRole that lets its holder through this proxy. Empty if the files do not show what it asks."""
         guard, rule = plan.guard, plan.guard.rule
         if rule is None:

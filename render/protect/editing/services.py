@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from render.protect.editing.editor import Editor
-from render.protect.plan import Plan
+from render.protect.plan import PortPlan
 from render.wiring import Route
 
 
-def lead_to_proxy(editor: Editor, plan: Plan) -> Route:
+def lead_to_proxy(editor: Editor, plan: PortPlan) -> Route:
     """Returns the port of a Service by which the proxy is known."""
     for route in plan.port.callers.routes:
         entry, document = route.entry, route.service.document
@@ -24,7 +24,7 @@ def lead_to_proxy(editor: Editor, plan: Plan) -> Route:
     return _create(editor, plan)
 
 
-def _create(editor: Editor, plan: Plan) -> Route:
+def _create(editor: Editor, plan: PortPlan) -> Route:
     pod, number = plan.port.pod, plan.sidecar.port
     name = plan.port.settings.service_name or editor.free_name(pod, "Service", "metrics")
     labels = editor.own_labels(pod)

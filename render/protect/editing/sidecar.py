@@ -13,7 +13,7 @@ from render.image.bundle import PROXY_IMAGE
 from render.kube import options
 from render.kube.options import Setting, normalise
 from render.protect.editing.editor import Editor
-from render.protect.plan import Plan
+from render.protect.plan import PortPlan
 from render.protect.planning.sidecar import default_resources
 from render.wiring import Pod
 from render.wiring.binds import join_address
@@ -69,7 +69,7 @@ class Proxy(Struct, frozen=True):
     """The container of one plan's proxy. Each edit changes nothing the second time."""
 
     editor: Editor
-    plan: Plan
+    plan: PortPlan
     data: Map
 
     def log(self, what: str) -> None:
@@ -106,7 +106,7 @@ def _volume(pod: Pod, name: str, source: Map) -> object:
     return free
 
 
-def place(editor: Editor, plan: Plan, declared: Map) -> Proxy:
+def place(editor: Editor, plan: PortPlan, declared: Map) -> Proxy:
     """`declared` is the app's old entry under `ports`."""
     pod, adopted, entry = plan.port.pod, plan.port.adopted, plan.port.settings
     proxy = _adopt(editor, plan, adopted) if adopted else _add(editor, plan, declared)
@@ -117,7 +117,7 @@ def place(editor: Editor, plan: Plan, declared: Map) -> Proxy:
     return proxy
 
 
-def _add(editor: Editor, plan: Plan, declared: Map) -> Proxy:
+def _add(editor: Editor, plan: PortPlan, declared: Map) -> Proxy:
     pod, sidecar, upstream = plan.port.pod, plan.sidecar, join_address(*plan.closing.upstream)
     editor.log(pod.document, f"added {sidecar.name} on :{sidecar.port}, in front of {upstream}")
     data = proxy_container(sidecar.image, sidecar.port, upstream, name=sidecar.name, port_name=sidecar.port_name)
@@ -138,7 +138,7 @@ def _add(editor: Editor, plan: Plan, declared: Map) -> Proxy:
     return Proxy(editor, plan, data)
 
 
-def _insert(plan: Plan, data: Map) -> None:
+def _insert(plan: PortPlan, data: Map) -> None:
     pod = plan.port.pod
     runs_once = pod.document.kind in ("Job", "CronJob") or pod.spec.get("restartPolicy") in ("Never", "OnFailure")
     probed = [change.handler.container.data for change in plan.closing.probes if change.open_path]
@@ -157,7 +157,7 @@ def _insert(plan: Plan, data: Map) -> None:
         ensure_list(pod.spec, "containers").append(data)
 
 
-def _adopt(editor: Editor, plan: Plan, adopted: Container) -> Proxy:
+def _adopt(editor: Editor, plan: PortPlan, adopted: Container) -> Proxy:
     data, sidecar, upstream = adopted.data, plan.sidecar, plan.closing.upstream
     proxy = Proxy(editor, plan, data)
     if data.get("image") != sidecar.image:

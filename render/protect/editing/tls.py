@@ -14,7 +14,7 @@ from render.kube.references import SERVING_CERT, SERVING_CERT_SPELLINGS
 from render.kube.selectors import may_share_namespace
 from render.protect.editing.editor import Editor
 from render.protect.editing.sidecar import Proxy
-from render.protect.plan import Plan
+from render.protect.plan import PortPlan
 from render.wiring import Route, Service
 
 _FOLDER = "/etc/tls/private"
@@ -26,7 +26,7 @@ UNVERIFIED = {"insecureSkipVerify": True}
 class Trust(Struct, frozen=True):
     """How a proxy's certificate can be verified."""
 
-    plan: Plan
+    plan: PortPlan
     secret: str
     server_name: str
 
@@ -49,7 +49,7 @@ class Certificates:
         self._editor = editor
         self._issued: dict[Service, str] = {}
 
-    def provide(self, plan: Plan, proxy: Proxy, route: Route) -> Trust:
+    def provide(self, plan: PortPlan, proxy: Proxy, route: Route) -> Trust:
         entry, host = plan.port.settings, f"{route.service.document.name}.{plan.namespace}.svc"
         if entry.tls == "openshift":
             secret = self._from_service_ca(plan, route.service.document)
@@ -69,7 +69,7 @@ class Certificates:
             proxy.set_flag("--client-ca-file", f"{_CLIENT_CA_FOLDER}/{key or 'ca.crt'}")
         return Trust(plan, secret, host)
 
-    def _from_service_ca(self, plan: Plan, service: Document) -> str:
+    def _from_service_ca(self, plan: PortPlan, service: Document) -> str:
         if claimed := next(filter(None, (string(service.annotations, key) for key in SERVING_CERT_SPELLINGS)), None):
             return claimed
         secret = self._free_secret(plan, service.name)
@@ -77,7 +77,7 @@ class Certificates:
         ensure_map(service.data, "metadata", "annotations")[SERVING_CERT] = secret
         return secret
 
-    def _from_cert_manager(self, plan: Plan, service: Service, host: str) -> str:
+    def _from_cert_manager(self, plan: PortPlan, service: Service, host: str) -> str:
         editor, pod, mounted = self._editor, plan.port.pod, _mounted_secret(plan)
         if any(may_share_namespace(namespace, pod.namespace) for namespace in self._certified.get(mounted, ())):
             return mounted
@@ -98,7 +98,7 @@ class Certificates:
         )
         return secret
 
-    def _free_secret(self, plan: Plan, base: str) -> str:
+    def _free_secret(self, plan: PortPlan, base: str) -> str:
         namespace = plan.port.pod.namespace
 
         def is_taken(name: str) -> bool:
@@ -131,7 +131,7 @@ class Certificates:
         return found
 
 
-def _mounted_secret(plan: Plan) -> str:
+def _mounted_secret(plan: PortPlan) -> str:
     """The Secret from which an adopted proxy takes its certificate."""
     proxy = plan.port.adopted
     volume = proxy.volume_of(proxy.flag("tls-cert-file")) if proxy and proxy.flag("tls-cert-file") else None

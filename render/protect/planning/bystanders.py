@@ -11,12 +11,11 @@ from render.fields import mapping, maps, string
 from render.kube.document import Document
 from render.kube.references import RULES
 from render.kube.selectors import may_share_namespace
-from render.patterns import lazy
 from render.protect.plan import CannotProtect, Port
 from render.wiring import Pod, Route, Scrape, Service, Wiring
 from render.wiring.links import named_port
 
-_ADDRESS = lazy(r"(?<![\w.-])([a-z][a-z0-9-]{0,62})(?:\.([a-z0-9-]{1,63})(?:\.svc[a-z.]{0,60})?)?:([0-9]{2,5})\b")
+_ADDRESS = re.compile(r"(?<![\w.-])([a-z][a-z0-9-]{0,62})(?:\.([a-z0-9-]{1,63})(?:\.svc[a-z.]{0,60})?)?:([0-9]{2,5})\b")
 _TO_TLS = ("passthrough", "reencrypt")
 _CALLING_KINDS = sorted({kind for rule in RULES if rule.use == "calls" for kind in rule.kinds.split()})
 # Monitors of other projects than the Prometheus Operator, and whether they select Services rather than pods.

@@ -8,7 +8,7 @@ from render.protect.plan import CannotProtect, Closing, Port
 from render.protect.planning import bind_arg, loopback, policies, probes
 from render.protect.planning.loopback import LOOPBACK, STAND_IN
 from render.protect.settings import option
-from render.wiring import Wiring, endpoints
+from render.wiring import Wiring
 from render.wiring.own_security import signs_of_tls, tls_by_options
 
 
@@ -16,8 +16,7 @@ def choose(wiring: Wiring, port: Port) -> Closing:
     own_tls = _own_tls(port)
     if own_tls and not port.settings.bind_arg:
         raise _serves_tls(port, own_tls)
-    scope, _ = endpoints.address_of(port.pod, port.number)
-    if port.settings.keep_bind and scope != "loopback":
+    if port.settings.keep_bind and port.exposure.scope != "loopback":
         return _staying(port, "kept")
     # A fault in the user's own `bindArg` is not one for a policy to paper over.
     given = bind_arg.given_move(port, own_tls) if port.settings.bind_arg else None
@@ -33,7 +32,7 @@ def choose(wiring: Wiring, port: Port) -> Closing:
 
 
 def _by_policy(wiring: Wiring, port: Port, obstacle: CannotProtect) -> Closing:
-    is_closed = endpoints.exposure(wiring, port.pod, port.number).state == "policy"
+    is_closed = port.exposure.state == "policy"
     if port.adopted and is_closed and not port.is_named and not port.settings.network_policy:
         return _staying(port, "kept")
     why_not = policies.why_none_can_close(wiring, port)

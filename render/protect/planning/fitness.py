@@ -6,7 +6,9 @@ from typing import Any
 
 from render.fields import describe, dig, format_path, maps
 from render.protect.plan import CannotProtect, Port
-from render.wiring import Pod, Wiring, endpoints
+from render.wiring import Pod, Wiring
+from render.wiring.metrics_ports import is_dedicated
+from render.wiring.pods import Subject
 
 _CERT_MANAGER = ("cert-manager-controller", "cert-manager-webhook", "cert-manager-cainjector")
 # The fields that editing adds to, and what each must be unless it is absent.
@@ -32,10 +34,10 @@ def require_fit(wiring: Wiring, port: Port) -> None:
     if adopted and not adopted.upstream:
         cause = f"port {port.number} belongs to {adopted.name}, which does not forward to this pod"
         raise CannotProtect(pod, cause, "name the app's port")
-    if adopted and (adopted.exempts("/metrics") or adopted.exempts(port.path)):
+    if adopted and (port.exposure.exempt_path or adopted.exempts("/metrics")):
         fix = "take that path out of its --ignore-paths"
-        raise CannotProtect(pod, f"{adopted.name} lets anyone read {port.path}", fix)
-    if not port.is_named and not adopted and not endpoints.is_dedicated(wiring, pod, port.number):
+        raise CannotProtect(pod, f"{adopted.name} lets anyone read {port.exposure.exempt_path or '/metrics'}", fix)
+    if not port.is_named and not adopted and not is_dedicated(port.exposure):
         cause = f"port {port.number} may serve more than metrics, and its other clients would need a token too"
         fix = f"if it has no other clients, name it: --protect {port}"
         raise CannotProtect(pod, cause, fix)
@@ -87,5 +89,5 @@ def namespace_of(wiring: Wiring, port: Port) -> str:
 
 
 def _bound_in(wiring: Wiring, pods: list[Pod]) -> list[str]:
-    accounts = {pod.account for pod in pods}
-    return sorted({grant.namespace for account in accounts for grant in wiring.access.grants(account, "")} - {""})
+    accounts = {Subject("ServiceAccount", "", pod.account) for pod in pods}
+    return sorted({grant.account_namespace for each in accounts for grant in wiring.access.grants_of(each)} - {""})

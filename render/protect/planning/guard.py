@@ -15,7 +15,6 @@ from render.protect.plan import CannotProtect, Closing, Guard, Port
 from render.protect.planning.scrapers import scrapes_of
 from render.protect.settings import ResourceAttributes, option
 from render.wiring import Scrape, Wiring, authorization, has_credentials
-from render.wiring.callers import served_paths
 from render.wiring.containers import Container, as_pattern, url_path
 
 METRICS_RESOURCE = ResourceAttributes(resource="nodes", subresource="metrics", name="kube-rbac-proxy:metrics")
@@ -40,10 +39,10 @@ def choose(wiring: Wiring, port: Port, closing: Closing, listen_port: int) -> Gu
         keys = ResourceAttributes.__struct_encode_fields__
         attributes = settings.convert({key: string(asked, key) for key in keys}, ResourceAttributes)
         return Guard(attributes, urls if attributes == METRICS_RESOURCE else ())
-    if proxy and not _is_ours_to_change(wiring, port, proxy):
+    if proxy and not _is_ours_to_change(port, proxy):
         return Guard(urls=urls)
 
-    allowed = _paths_to_allow(wiring, port, urls, scrapes)
+    allowed = _paths_to_allow(port, urls, scrapes)
     has_exemptions = any(change.open_path for change in closing.probes) or (proxy and proxy.flag("ignore-paths"))
     if allowed and not has_exemptions:
         return Guard(urls=urls, allow_paths=allowed)
@@ -53,12 +52,11 @@ def choose(wiring: Wiring, port: Port, closing: Closing, listen_port: int) -> Gu
     return Guard(METRICS_RESOURCE, urls, writes_config=True)
 
 
-def _is_ours_to_change(wiring: Wiring, port: Port, proxy: Container) -> bool:
+def _is_ours_to_change(port: Port, proxy: Container) -> bool:
     """Another's proxy may serve callers that the files do not show, so it is changed only if it is seen to leak."""
     if _is_of_our_making(proxy) or port.settings.allow_paths:
         return True
-    path = authorization.open_to_any_account(wiring, port.pod, proxy, served_paths(wiring, port.pod, port.number))
-    socket = port.app.socket_on(port.number) if port.app else None
+    path, socket = port.exposure.everyones_path, port.exposure.socket
     if path and socket and socket.row.shared and not port.is_named:
         cause = f"any account's token reads {path} through {proxy.name}, and the app's clients may depend on that"
         fix = f"name the port (--protect {port}), and the clients' paths: {option('allowPaths', '[PATH]')}"
@@ -76,7 +74,7 @@ def _is_of_our_making(proxy: Container) -> bool:
     )
 
 
-def _paths_to_allow(wiring: Wiring, port: Port, urls: tuple[str, ...], scrapes: list[Scrape]) -> tuple[str, ...]:
+def _paths_to_allow(port: Port, urls: tuple[str, ...], scrapes: list[Scrape]) -> tuple[str, ...]:
     """Patterns for `--allow-paths`. Empty if the paths that are needed cannot be listed, or not safely."""
     needed = [*map(as_pattern, urls), *port.settings.allow_paths]
     for scrape in scrapes:
@@ -86,7 +84,7 @@ def _paths_to_allow(wiring: Wiring, port: Port, urls: tuple[str, ...], scrapes: 
         if authorization.is_everyones(pattern) or starts_with_a_wildcard or re.search(r'[,"$]', pattern):
             return ()
     others = [
-        *served_paths(wiring, port.pod, port.number),
+        *port.exposure.paths,
         *(port.adopted.values("allow-paths") if port.adopted else ()),
     ]
     return tuple(sorted({*needed, *(path for path in others if not authorization.is_everyones(path))}))

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from render.errors import RenderError, suggest
 from render.fields import string
 from render.kube.options import normalise
-from render.protect.plan import CannotProtect, Entry, Port, Refusal, Request
+from render.protect.plan import CannotProtect, Entry, Port, Refusal
 from render.protect.settings import EVERYTHING, Protect, option
-from render.wiring import Pod, Wiring, endpoints
+from render.wiring import Pod, Wiring
 from render.wiring.binds import split_address
-from render.wiring.callers import callers, metrics_path
+from render.wiring.callers import callers
 from render.wiring.containers import Container
 
 _SHORT_KINDS = {
@@ -24,10 +24,12 @@ _SHORT_KINDS = {
 }
 
 
-def find_ports(wiring: Wiring, request: Request) -> tuple[list[Port], list[Refusal]]:
+def find_ports(
+    wiring: Wiring, entries: list[Entry], left_out: Collection[tuple[Pod, int | None]] = ()
+) -> tuple[list[Port], list[Refusal]]:
     """A provider's entry yields to the user's for the same port, and `*` yields to both."""
-    finder = _Finder(wiring, request)
-    named = [entry for entry in request.entries if entry.settings.name != EVERYTHING]
+    finder = _Finder(wiring, entries, left_out)
+    named = [entry for entry in entries if entry.settings.name != EVERYTHING]
     own = [entry for entry in named if not entry.is_default]
     replaced = {entry.settings.name for entry in own if entry.settings.port is None}
     for entry in own:
@@ -42,9 +44,9 @@ def find_ports(wiring: Wiring, request: Request) -> tuple[list[Port], list[Refus
 
 
 class _Finder:
-    def __init__(self, wiring: Wiring, request: Request) -> None:
-        self._wiring, self._request = wiring, request
-        self._wildcards = [entry.settings for entry in request.entries if entry.settings.name == EVERYTHING]
+    def __init__(self, wiring: Wiring, entries: list[Entry], left_out: Collection[tuple[Pod, int | None]]) -> None:
+        self._wiring, self._left_out = wiring, left_out
+        self._wildcards = [entry.settings for entry in entries if entry.settings.name == EVERYTHING]
         self._taken: set[tuple[Pod, int]] = set()
         self._refused: set[Pod] = set()
         self.ports: list[Port] = []
@@ -70,7 +72,7 @@ class _Finder:
                 self.refusals.append(Refusal(error, entry.settings, pod, remedy=error.remedy))
 
     def add_the_rest(self) -> None:
-        for pod in self._wiring.pods if self._wildcards else ():
+        for pod in self._wiring.pods:
             if pod not in self._refused and (settings := self._wildcard_for(pod)):
                 for number in self._wanted(pod):
                     if (pod, number) not in self._taken:
@@ -97,9 +99,9 @@ class _Finder:
         """What `*` means: the open ports, and those that have a proxy which can be brought up to date."""
         return [
             each.port
-            for each in endpoints.exposures(self._wiring, pod)
+            for each in self._wiring.metrics_of(pod)
             if each.state == "open" or (each.proxy and not pod.is_static)
-            if not self._request.is_exempt(pod, each.port)
+            if not (each.is_waived or (pod, each.port) in self._left_out or (pod, None) in self._left_out)
         ]
 
 
@@ -134,8 +136,9 @@ def _port(wiring: Wiring, pod: Pod, number: int, settings: Protect, is_named: bo
         number = adopted.upstream.port
     plain = frozenset({number, *_ports_left_by_bind_arg(pod, settings)})
     app = _find_app(pod, plain, settings)
-    found = callers(wiring, pod, plain)
-    return Port(settings, is_named, pod, number, plain, app, adopted, found, metrics_path(wiring, pod, app))
+    exposure = wiring.exposure(pod, number)
+    found = exposure.callers if len(plain) == 1 else callers(wiring, pod, plain)
+    return Port(settings, is_named, exposure, pod, number, plain, app, adopted, found)
 
 
 def _port_in_bind_arg(settings: Protect) -> int | None:
@@ -156,7 +159,7 @@ def _find_number(wiring: Wiring, pod: Pod, entry: Protect) -> int:
         return entry.port
     if entry.port is not None:
         return _number_of(wiring, pod, entry.port)
-    found = endpoints.metrics_ports(wiring, pod)
+    found = [each.port for each in wiring.metrics_of(pod)]
     if len(found) > 1 and entry.container:
         found = [port for port in found if (app := pod.server_of(port)) and app.name == entry.container] or found
     if len(found) == 1:

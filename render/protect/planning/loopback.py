@@ -8,7 +8,7 @@ from render.kube import options
 from render.kube.options import Option, Setting, normalise
 from render.protect.plan import CannotProtect, Port
 from render.protect.settings import option
-from render.wiring import Wiring, endpoints
+from render.wiring import Wiring
 from render.wiring.apps import version_of
 from render.wiring.binds import Address, Bind, role_of, scope_of, with_host
 from render.wiring.callers import hinted_ports
@@ -30,8 +30,7 @@ def find_move(wiring: Wiring, port: Port) -> Move:
     app, here = port.app, Address(LOOPBACK, port.number)
     binds = binds_of(port)
     socket = app.socket_on(port.number) if app else None
-    scope, _ = endpoints.address_of(port.pod, port.number)
-    if scope == "loopback" and (socket or port.adopted) and not binds:
+    if port.exposure.scope == "loopback" and (socket or port.adopted) and not binds:
         return Move(here)
     if socket:
         uses_another_spelling = socket.addable and not socket.in_use and any(bind.host_option for bind in binds)

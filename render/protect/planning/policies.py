@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from render.fields import Map, everything, mapping, maps
 from render.kube.document import Document
+from render.kube.kinds import qualified_kind
 from render.kube.placeholders import is_unknown
 from render.kube.selectors import matches, may_share_namespace
 from render.protect.plan import CannotProtect, PolicyRule, Port
-from render.wiring import Pod, Wiring, endpoints
+from render.wiring import Pod, Wiring
 from render.wiring.policies import ingress_rules, rule_covers
 
-# Other projects' policies, by the end of their group, and the field that selects their pods where that is a selector.
+# Other projects' policies, by their group and kind, and the field that selects their pods where that is a selector.
 _FOREIGN = {
     ("cilium.io", "CiliumNetworkPolicy"): "endpointSelector",
     ("cilium.io", "CiliumClusterwideNetworkPolicy"): "endpointSelector",
     ("projectcalico.org", "NetworkPolicy"): "",
     ("projectcalico.org", "GlobalNetworkPolicy"): "",
-    ("antrea.io", "NetworkPolicy"): "",
-    ("antrea.io", "ClusterNetworkPolicy"): "",
+    ("crd.projectcalico.org", "NetworkPolicy"): "",
+    ("crd.projectcalico.org", "GlobalNetworkPolicy"): "",
+    ("crd.antrea.io", "NetworkPolicy"): "",
+    ("crd.antrea.io", "ClusterNetworkPolicy"): "",
     ("policy.networking.k8s.io", "AdminNetworkPolicy"): "",
     ("policy.networking.k8s.io", "BaselineAdminNetworkPolicy"): "",
 }
@@ -36,7 +39,7 @@ def why_none_can_close(wiring: Wiring, port: Port) -> str:
     pod = port.pod
     if pod.is_on_host(port.number):
         return "no NetworkPolicy closes a port on the host"
-    if endpoints.address_of(pod, port.number)[0] == "address":
+    if port.exposure.scope == "address":
         return "it listens only on the pod's address, where the proxy does not look for it"
     if foreign := _foreign_policies(wiring, pod):
         return f"{foreign[0]} may select it too, and a NetworkPolicy could widen what that admits"
@@ -59,8 +62,10 @@ def _is_well_formed(selector: Map) -> bool:
 
 def require_no_foreign_rule(wiring: Wiring, port: Port) -> None:
     """Such a rule would go on admitting scrapers to the plain port, and not to the proxy's."""
+    if port.adopted:
+        return
     numbers = {str(number) for number in port.plain}
-    for policy in _foreign_policies(wiring, port.pod) if not port.adopted else ():
+    for policy in _foreign_policies(wiring, port.pod):
         rules = [
             mapping(policy.data, "spec").get("ingress"),
             [each.get("ingress") for each in maps(policy.data, "specs")],
@@ -77,8 +82,8 @@ def require_no_foreign_rule(wiring: Wiring, port: Port) -> None:
 def _foreign_policies(wiring: Wiring, pod: Pod) -> list[Document]:
     found = []
     for (group, kind), field in _FOREIGN.items():
-        for policy in wiring.by_kind[kind]:
-            if policy.group.endswith(group) and may_share_namespace(policy.namespace, pod.namespace):
+        for policy in wiring.by_kind[qualified_kind(group, kind)]:
+            if policy.group == group and may_share_namespace(policy.namespace, pod.namespace):
                 labels = mapping(policy.data, "spec", field, "matchLabels")
                 # Cilium also selects by labels of its own, which have a prefix.
                 plain = {

@@ -33,7 +33,7 @@ def _require_no_command(port: Port, upstream: Address) -> None:
     for container in port.pod.containers:
         for path in _COMMANDS:
             command = " ".join(strings(container.data, *path, "exec", "command"))
-            for host, number in re.findall(_HOST_AND_PORT, command) if command else ():
+            for host, number in re.findall(_HOST_AND_PORT, command):
                 still_works = scope_of(host) == "loopback" and int(number) == upstream.port
                 if int(number) in port.plain and not still_works:
                     cause = f"the {path[-1]} of {container.name} runs a command that calls {host}:{number}"
@@ -97,5 +97,5 @@ def _is_within(url: str, metrics: str) -> bool:
 
 
 def _opens_metrics(port: Port, url: str) -> bool:
-    paths = {"/metrics", port.path, *(string(scrape.endpoint, "path") for scrape in port.callers.scrapes)}
+    paths = {"/metrics", *port.exposure.paths, *(string(scrape.endpoint, "path") for scrape in port.callers.scrapes)}
     return any(_is_within(url, metrics) for metrics in paths if metrics)

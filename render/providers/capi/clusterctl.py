@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,13 +10,14 @@ from render.errors import Position, RenderError
 from render.fields import Map
 from render.image import reference
 from render.image.bundle import PROXY_IMAGE
-from render.patterns import lazy
 from render.project.context import Context
 from render.providers.capi.components import CERT_MANAGER, CORE, INFRASTRUCTURE, Component
 from render.yamlio.writer import dump
 
 # Images that run in the workload cluster, not in the provider's own Deployment.
-_NOT_IN_COMPONENTS = lazy(r"\.(kubeVip|envoy|cloudProvider|bottlerocket\w+)$|^vSphere\.(manager|driver|syncer)$|\..*\.")
+_NOT_IN_COMPONENTS = re.compile(
+    r"\.(kubeVip|envoy|cloudProvider|bottlerocket\w+)$|^vSphere\.(manager|driver|syncer)$|\..*\."
+)
 
 
 def require_absolute(context: Context, folder: str) -> None:

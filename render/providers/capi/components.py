@@ -79,7 +79,7 @@ def require(context: Context, component: Component) -> None:
     raise RenderError(f"the bundle has no {component.key}{why}", fix, Position(context.bundle.source.file))
 
 
-class Manifest(Struct, frozen=True):
+class ComponentFile(Struct, frozen=True):
     """A component's objects, as text with placeholders."""
 
     component: Component

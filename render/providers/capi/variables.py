@@ -9,14 +9,13 @@ from typing import Any
 from render.errors import Position, RenderError
 from render.fields import Map, same
 from render.kube.placeholders import PLACEHOLDER
-from render.patterns import lazy
 from render.templating.pieces import Literal, Output, Piece, Value
 from render.yamlio.reader import Reader
 from render.yamlio.rewrite import rewrite
 from render.yamlio.scalars import as_text
 from render.yamlio.source import SLOT, Source
 
-_HARMLESS = lazy(r"(?:[\w./+=-]|:(?!$))*")
+_HARMLESS = re.compile(r"(?:[\w./+=-]|:(?!$))*")
 
 
 def substitute(text: str, file: str, variables: Map) -> Output:

@@ -10,7 +10,7 @@ from render.kube import names, quantity
 from render.kube.schema.rules.forms import Format, at_least, between, either, text
 
 
-def named(rule: names.Rule) -> Format:
+def named(rule: names.NameRule) -> Format:
     return text(lambda found: names.is_valid(found, rule), rule.wording)
 
 

@@ -1,4 +1,4 @@
-"""Settings that come in pieces, each of which remembers where it was written."""
+"""Settings that come in sections, each of which remembers where it was written."""
 
 from __future__ import annotations
 
@@ -6,15 +6,17 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 
 from render import settings
 from render.errors import Position, RenderError
 from render.fields import FieldPath, Map, dig
-from render.project.settings import StepSettings
+from render.options.keys import StepSettings
 from render.yamlio.source import Source
+
+T = TypeVar("T")
 
 
 class Folder(Struct, frozen=True):
@@ -41,7 +43,7 @@ class Folder(Struct, frozen=True):
 _WORKING_FOLDER = Folder()
 
 
-class Piece(Struct, frozen=True):
+class Section(Struct, frozen=True):
     """One map of settings: the top of a file, a target, or the options of a command."""
 
     settings: StepSettings
@@ -59,7 +61,7 @@ class Piece(Struct, frozen=True):
         source: Source | None = None,
         path: FieldPath = (),
         folder: Folder = _WORKING_FOLDER,
-    ) -> Piece:
+    ) -> Section:
         def locate(inner: FieldPath) -> Position | None:
             return source.position((*path, *inner)) if source else None
 
@@ -78,14 +80,14 @@ class Item(NamedTuple):
     """One setting, or one entry of a list of them."""
 
     value: Any
-    piece: Piece
+    section: Section
     path: FieldPath
 
     def position(self) -> Position | None:
-        return self.piece.position(*self.path)
+        return self.section.position(*self.path)
 
     def raw(self, *path: str | int) -> Any:
-        return dig(self.piece.raw, *self.path, *path)
+        return dig(self.section.raw, *self.path, *path)
 
     @contextmanager
     def blaming(self) -> Iterator[None]:
@@ -97,45 +99,56 @@ class Item(NamedTuple):
 
 
 class Composed:
-    """Pieces laid over one another: maps merge, lists add up, and otherwise the later one wins.
+    """Sections laid over one another: maps merge, lists add up, and otherwise the later one wins.
 
-    Of the `defaults`, the last with a key counts, and only if no piece has it.
+    Of the `defaults`, the last with a key counts, and only if no section has it.
     `overrides` come last, and hide no default.
     """
 
-    def __init__(self, pieces: list[Piece], defaults: Sequence[Piece] = (), overrides: Piece | None = None) -> None:
-        self.pieces, self.defaults, self.overrides = pieces, defaults, overrides
+    def __init__(
+        self, sections: list[Section], defaults: Sequence[Section] = (), overrides: Sequence[Section] = ()
+    ) -> None:
+        self.sections, self.defaults, self.overrides = sections, defaults, overrides
 
     def having(self, key: str) -> list[Item]:
-        pieces = [piece for piece in self.pieces if key in piece.raw]
-        if not pieces:
-            pieces = [piece for piece in self.defaults if key in piece.raw][-1:]
-        if self.overrides and key in self.overrides.raw:
-            pieces.append(self.overrides)
-        return [Item(_value_of(piece.settings, key), piece, (key,)) for piece in pieces]
+        sections = [section for section in self.sections if key in section.raw]
+        if not sections:
+            sections = [section for section in self.defaults if key in section.raw][-1:]
+        sections += [section for section in self.overrides if key in section.raw]
+        return [Item(_value_of(section.settings, key), section, (key,)) for section in sections]
 
     def written_keys(self) -> set[str]:
-        return {key for piece in (*self.pieces, *self.defaults, self.overrides) if piece for key in piece.raw}
+        return {key for section in (*self.sections, *self.defaults, *self.overrides) for key in section.raw}
 
     def setting(self, key: str) -> Item:
-        """Its value is None if no piece has it."""
+        """Its value is None if no section has it."""
         found = self.having(key)
-        return found[-1] if found else Item(None, self.pieces[-1], ())
+        return found[-1] if found else Item(None, self.sections[-1], ())
 
     def entries(self, key: str) -> list[Item]:
         return [
-            Item(value, each.piece, (key, index)) for each in self.having(key) for index, value in enumerate(each.value)
+            Item(value, each.section, (key, index))
+            for each in self.having(key)
+            for index, value in enumerate(each.value)
         ]
 
     def values_of(self, key: str) -> list[Any]:
         return [each.value for each in self.entries(key)]
 
+    def parsed(self, key: str, parse: Callable[[Any], T]) -> list[T]:
+        """A list's entries, each through `parse`. Its error gets the entry's position."""
+        found = []
+        for item in self.entries(key):
+            with item.blaming():
+                found.append(parse(item.value))
+        return found
+
     def merged(self, key: str) -> Map:
         return {name: value for each in self.having(key) for name, value in each.value.items()}
 
     def path(self, key: str) -> Path | None:
-        value, piece, _ = self.setting(key)
-        return piece.folder / value if value else None
+        value, section, _ = self.setting(key)
+        return section.folder / value if value else None
 
 
 def _value_of(struct: StepSettings, key: str) -> Any:

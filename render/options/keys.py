@@ -103,7 +103,7 @@ class ProjectSettings(TargetSettings):
 
     targets: dict[str, TargetSettings | None] = field(default_factory=dict)
     bases: dict[str, TargetSettings | None] = field(default_factory=dict)
-    """Named pieces of settings, for `extends`. They are not built."""
+    """Named sections of settings, for `extends`. They are not built."""
     include: list[str] = field(default_factory=list)
     """Other project files, whose bases and targets join these."""
     golden: str = "golden"
