@@ -20,7 +20,7 @@ settings.load_profile("seeded")
 
 
 def unavailable(why):
-    (pytest.fail if os.environ.get("RENDER_SKIP_NOTHING") else pytest.skip)(why)
+    (pytest.fail if os.environ.get("RENDER_NEEDS_PROGRAMS") else pytest.skip)(why)
 
 
 @pytest.fixture(scope="session")
@@ -36,7 +36,7 @@ def needs():
 def real():
     """The folder of third-party releases."""
     if not os.environ.get("RENDER_REAL_DATA"):
-        unavailable("needs RENDER_REAL_DATA, a folder of third-party releases")
+        pytest.skip("needs RENDER_REAL_DATA, a folder of third-party releases; see docs/test-data.md")
     return Path(os.environ["RENDER_REAL_DATA"]).resolve()
 
 

@@ -13,6 +13,7 @@ from render.kube.schema.rules.index import DROPPED_FIELDS
 from render.kube.schema.shapes import table
 from render.manifests import inputs
 from tests.cluster import wait_for
+from tests.compare import updates
 from tests.mistakes import mistakes
 from tests.objects import TESTDATA, thing
 
@@ -121,7 +122,15 @@ def refusal_to_update(cluster, old, new):
 
     path = f"{address(old, 'upgrade')}/{old['metadata']['name']}?dryRun=All"
     status, answer = cluster.request(path, patch(old, new), "PATCH", "application/merge-patch+json")
-    return answer["message"].partition("\n")[0] if status == 422 else ""
+    return answer["message"].partition("\n")[0] if status in (403, 422) else ""
+
+
+def test_the_server_agrees_with_each_listed_update(installed, server):
+    for number, update in enumerate(updates.REFUSED + updates.ALLOWED):
+        old, new = updates.objects(*update, name=f"update-{number}")
+        status, answer = server.request(address(old, "upgrade"), old)
+        assert status == 201, answer
+        assert bool(refusal_to_update(server, old, new)) == (update in updates.REFUSED), update
 
 
 def test_diff_marks_the_changes_that_the_server_refuses_and_no_others(installed, server):

@@ -42,6 +42,7 @@ _FILLED_LATER = (
 )
 _CALL_BY_SERVICE_PORT = ("Ingress", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "APIService")
 _MAY_FILL = ("Service", "Certificate")
+_SHORTEST_MISSPELT = 4
 _MOST_CANDIDATES = 200
 
 
@@ -181,31 +182,24 @@ def _near_miss(reference: Reference, inventory: _Inventory) -> Problem | None:
             is_certain = each.kind == kind and reference.rule.qualified
             return Problem(reference.document, f"{says}; {each.document} is", fix, path, error_if(is_certain))
     for each in (each for each in candidates if may_share_namespace(each.namespace, namespace)):
-        if _is_a_slip(name, each.name) or (_is_alike(name, each.name) and is_left_over(each)):
+        if _is_one_letter_off(name, each.name) or (_differs_by_an_affix(name, each.name) and is_left_over(each)):
             return Problem(reference.document, says, f"did you mean {each.name!r}?", path, "warning")
     return None
 
 
-def _is_a_slip(name: str, other: str) -> bool:
-    """One letter added, dropped or changed, or two exchanged. Names that differ in a number are siblings."""
-    if abs(len(name) - len(other)) > 1 or len(other) < 4 or re.sub(r"\d", "", name) == re.sub(r"\d", "", other):
+def _is_one_letter_off(name: str, other: str) -> bool:
+    """Siblings do not count: `web-1` beside `web-2`, or `db-ro` beside `db-rw`."""
+    longest = max(len(name), len(other))
+    if abs(len(name) - len(other)) > 1 or longest < _SHORTEST_MISSPELT or _stem(name) == _stem(other):
         return False
-    start = next((index for index, pair in enumerate(zip(name, other, strict=False)) if pair[0] != pair[1]), None)
-    if start is None:
-        return True
-    one, two = name[start:], other[start:]
-    is_exchanged = one[:2] == two[1::-1] and one[2:] == two[2:]
-    is_changed = one[1:] == two[1:] and len(name.rpartition("-")[2]) > 2  # Not db-rw beside db-ro.
-    return is_exchanged or is_changed or one[1:] == two or one == two[1:]
+    return closest(name, [other], 1 - 1.01 / longest) is not None
 
 
-def _is_alike(name: str, other: str) -> bool:
-    """One has a prefix that the other was not given, as happens with kustomize and Helm; or they nearly agree."""
-    if (
-        other.endswith(f"-{name}")
-        or name.endswith(f"-{other}")
-        or name.removesuffix("-sa") == other.removesuffix("-sa")
-    ):
-        return True
-    is_a_sibling = abs(len(name) - len(other)) > 2 or re.sub(r"\d", "", name) == re.sub(r"\d", "", other)
-    return not is_a_sibling and closest(name, [other], 0.9) is not None
+def _stem(name: str) -> str:
+    return re.sub(r"\d|(?<=-)\w\w?$", "", name)
+
+
+def _differs_by_an_affix(name: str, other: str) -> bool:
+    """kustomize and Helm add a prefix or `-sa` to a name, and may miss a field that refers to it."""
+    shorter, longer = sorted((name, other), key=len)
+    return longer.endswith(f"-{shorter}") or longer == f"{shorter}-sa"

@@ -120,7 +120,7 @@ def _invalid(on: Document | Pod, found: list[Name]) -> Iterator[Problem]:
 
 def _repeated(on: Document | Pod, what: str, entries: list[tuple[Map, FieldPath]]) -> Iterator[Problem]:
     seen = set()
-    for entry, path in entries if len(entries) > 1 else ():
+    for entry, path in entries:
         name = string(entry, "name")
         if name and name in seen:
             yield Problem(on, f"more than one {what} is named `{name}`", "rename one of them", path)

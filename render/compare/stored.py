@@ -122,7 +122,8 @@ def stored(value: Any, shape: Shape) -> Any:
 
 def _stored_map(node: Map, shape: Shape, fields: Map) -> Map:
     found = {key: item for key, item in node.items() if not _is_nothing(key, item, fields.get(key))}
-    for key, default in _DEFAULTS.get(shape, {}).items() if isinstance(shape, str) else ():
+    defaults = _DEFAULTS.get(shape, {}) if isinstance(shape, str) else {}
+    for key, default in defaults.items():
         if found.get(key, "") == "":
             found[key] = default(node) if callable(default) else default
     if shape == "core.v1.PersistentVolumeClaim":  # In a StatefulSet, the server writes these itself.

@@ -5,6 +5,8 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
+import msgspec
+
 from render.errors import RenderError
 from render.fields import Map
 from render.kube import names
@@ -57,7 +59,6 @@ def helm_plugin() -> Path:
 
 
 def project_schema() -> Map:
-    import msgspec
 
     from render.options.keys import ProjectSettings
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 from render.errors import RenderError
 from render.kube.document import Document
@@ -17,8 +18,6 @@ from render.yamlio.source import Source
 
 _FIELD_END = re.compile(r"\n[^ \n#]")
 _MOST_BRACKETS = 5000
-_SOUND: set[tuple[int, int]] = set()
-"""The CRDs that have passed, so that each is looked at once however many targets have it."""
 # Each starts with a character that is rare in a CRD, which makes the search quick.
 _NEEDS_READING = {
     "&": re.compile(r"&(?<=[-:\[,] &)"),  # An anchor.
@@ -37,24 +36,31 @@ def read_header(source: Source) -> Document | None:
     """A CRD with only its `apiVersion`, `kind` and `metadata` read. None if it must be read in full."""
     if "kind: CustomResourceDefinition\n" not in source.text:
         return None
-    text, header = "\n" + source.text, ""
-    content = len(text), hash(text)
-    if content not in _SOUND and _needs_reading(text):
+    if (header := _header(source.text)) is None:
+        return None
+    with suppress(RenderError):  # Leave a header that does not stand alone for the full reading to report.
+        document = Document(Reader().read(Source(header, source.file)), source, verbatim=True)
+        document.deferred = True
+        if document.kind == "CustomResourceDefinition" and document.api_version:
+            return document
+    return None
+
+
+@lru_cache(maxsize=256)  # Targets share their CRDs.
+def _header(whole: str) -> str | None:
+    text, header = "\n" + whole, ""
+    if _needs_reading(text):
         return None
     for key in ("\napiVersion:", "\nkind:", "\nmetadata:"):
         if (start := text.rfind(key)) < 0:
             return None
         end = _FIELD_END.search(text, start + 1)
         header += text[start : end.start() if end else None]
-    with suppress(RenderError):  # A header that does not stand alone, or broken YAML: the full reading says which.
-        if content not in _SOUND:
-            check_syntax(source)
-            _SOUND.add(content)
-        document = Document(Reader().read(Source(header + "\n", source.file)), source, verbatim=True)
-        document.deferred = True
-        if document.kind == "CustomResourceDefinition" and document.api_version:
-            return document
-    return None
+    try:
+        check_syntax(Source(whole, ""))
+    except RenderError:
+        return None
+    return header + "\n"
 
 
 def _needs_reading(text: str) -> bool:

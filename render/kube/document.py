@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from render.errors import Position, RenderError
 from render.fields import FieldPath, Map, clone, fingerprint, mapping, string
@@ -12,8 +13,6 @@ from render.yamlio.source import SLOT, Source
 from render.yamlio.writer import dump
 
 _COMMENTS = re.compile(r"(?:#.*\n|\n)*")
-_DUMPED: dict[bytes, str] = {}
-_MOST_DUMPED, _LARGEST_DUMPED = 500, 4096
 
 
 class Identity(NamedTuple):
@@ -58,7 +57,7 @@ class Document:
 
     def read_fully(self) -> Map:
         if self.deferred:
-            whole = Reader().read_remembering(self.source)
+            whole = clone(_read_crd(self.source.text, self.source.file, self.source.line))
             self._as_read = fingerprint(whole)
             self.replace({**whole, **self._data})  # The header may have been edited.
         return self._data
@@ -142,7 +141,7 @@ class Document:
         # Even so, the comments at the top survive: Helm names each object's template there.
         top = None if self.path else _COMMENTS.match(self.source.text)
         comments = [line for line in top[0].splitlines(True) if line[0] == "#" and SLOT not in line] if top else []
-        return "".join(comments) + _dumped(self.data)
+        return "".join(comments) + dump(self.data)
 
     def __str__(self) -> str:
         name, namespace = self.name, self.namespace
@@ -152,12 +151,6 @@ class Document:
         return f"<Document {self}>"
 
 
-def _dumped(data: Map) -> str:
-    """Targets share most of their objects. A placeholder's quotes are no part of a fingerprint."""
-    content = fingerprint(data)
-    if content in _DUMPED:
-        return _DUMPED[content]
-    text = dump(data)
-    if len(_DUMPED) < _MOST_DUMPED and len(content) < _LARGEST_DUMPED and b"${" not in content:
-        _DUMPED[content] = text
-    return text
+@lru_cache(maxsize=64)  # Targets share their CRDs.
+def _read_crd(text: str, file: str, line: int) -> Any:
+    return Reader().read(Source(text, file, line))

@@ -6,6 +6,7 @@ import binascii
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from urllib.parse import quote, unquote_to_bytes
 
 from render.errors import RenderError
 from render.fields import FieldPath, Map, numbered, string
@@ -18,14 +19,12 @@ _FILES = ("spec", "config", "storage", "files")
 
 
 def encode(text: str) -> str:
-    from urllib.parse import quote
 
     return "data:," + quote(text, safe="")
 
 
 def decode(url: str) -> str | None:
     """The text in a `data:` URL, unzipped if need be. None for another URL, or for bytes that are not text."""
-    from urllib.parse import unquote_to_bytes
 
     header, comma, body = url.partition(",")
     if not header.startswith("data:") or not comma:

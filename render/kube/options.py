@@ -75,11 +75,11 @@ def _expand(text: str, variables: dict[str, Option]) -> str:
 
 
 def _variables(container: Map, config_maps: ConfigMaps) -> Iterator[Option]:
-    for source in maps(container, "envFrom") if "envFrom" in container else ():
+    for source in maps(container, "envFrom"):
         for key, value in config_maps(string(source, "configMapRef", "name")).items():
             name = string(source, "prefix") + key
             yield Option(name, normalise(name), as_text(value), ("envFrom",))
-    for index, entry in numbered(container, "env") if "env" in container else ():
+    for index, entry in numbered(container, "env"):
         value = entry.get("value", "")
         if source := mapping(entry, "valueFrom"):
             from_map = mapping(source, "configMapKeyRef")

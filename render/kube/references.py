@@ -161,7 +161,9 @@ def _apply(kind: str, document: Document, root: Any, start: FieldPath) -> Iterat
     rules = _BY_KIND.get(kind, ())
     content = fingerprint(root) if rules else b""
     for rule, steps, key in rules:
-        for path, holder in find(root, steps, start) if key in content else ():
+        if key not in content:
+            continue
+        for path, holder in find(root, steps, start):
             if not (name := string(holder, rule.name)):
                 continue
             if rule.qualified:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from render.errors import Position, RenderError
@@ -20,15 +21,15 @@ _HELM_STATUS = r"(?m)^Pulled: \S+\n(?:Digest: sha256:[0-9a-f]+\n)?"
 
 
 def parse(
-    text: str, file: str, slots: Slots | None = None, *, skip_others: bool = False, is_likely_again: bool = False
+    text: str, file: str, slots: Slots | None = None, *, skip_others: bool = False, seen: dict[str, bytes] | None = None
 ) -> list[Document]:
     """The objects in a YAML or JSON file, with Lists flattened.
 
     `skip_others` passes over documents that are not Kubernetes objects, as a folder may hold some.
-    `is_likely_again` says that other targets will have many of the same documents.
+    Texts that have many documents in common are parsed faster if they share one `seen`.
     """
     documents: list[Document] = []
-    read = Reader().read_remembering if is_likely_again else Reader().read
+    read = Reader().read if seen is None else partial(Reader().read_once, seen)
     chunks, trail = split(_without_helm_status(text), file, slots)
     for lead, source in chunks:
         has_values = slots is not None and SLOT in source.text

@@ -109,7 +109,8 @@ def section(kind: type[StepSettings], **options: Any) -> Section:
             raise RenderError(f"`{field.name}` is {describe(value)}", "pass it as a string")
         if get_origin(field.type) is list and value is not None:
             is_one = isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable)
-            value = [to_builtins(each) if isinstance(each, Struct) else each for each in ([value] if is_one else value)]
+            items = [value] if is_one else value
+            value = [to_builtins(each) if isinstance(each, Struct) else each for each in items]
         if value or value is False:
             written[field.encode_name] = plain(value)
     return Section.read(written, kind)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -30,7 +31,6 @@ class Folder(Struct, frozen=True):
         return self.resolve(self.path, name)
 
     def glob(self, pattern: str) -> list[Path]:
-        import glob
 
         path = self / pattern
         inside = str(path.relative_to(self.path) if path.is_relative_to(self.path) else path)

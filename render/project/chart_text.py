@@ -57,7 +57,7 @@ class ChartText:
         return found | set(_paths_around(read, (), set(misspelt)))
 
     def refuse_misspellings(self, values: Map) -> None:
-        for path, meant in self._misspellings(values, ()) if self._folder else ():
+        for path, meant in self._misspellings(values, ()):
             raise RenderError(f"the chart does not read the value `{format_path(path)}`", f"did you mean {meant!r}?")
 
     def _may_read(self, key: str) -> bool:
@@ -68,7 +68,7 @@ class ChartText:
     def _misspellings(self, values: Map, parent: ValuePath) -> Iterator[tuple[ValuePath, str]]:
         """A map may be passed on whole, so an unknown key counts only if it is very like one that is read by name."""
         for key, value in values.items():
-            if f"{key}:" in self._defaults or self._mentions(key):
+            if self._mentions(key):
                 if isinstance(value, dict):
                     yield from self._misspellings(value, (*parent, key))
                 continue

@@ -89,7 +89,8 @@ class Composition:
         assert isinstance(section.settings, TargetSettings)
         extends = section.settings.extends
         found: dict[int, Section] = {}
-        for name in [extends] if isinstance(extends, str) else extends:
+        names = [extends] if isinstance(extends, str) else extends
+        for name in names:
             if name not in self.bases:
                 fix = "a target cannot be extended; move what they share to a base" if name in self.targets else ""
                 raise RenderError(

@@ -84,6 +84,7 @@ class Charts:
         self._unequal_runs: dict[Any, tuple[list[str], list[str]]] = {}
         """The first two answers, where they differ. Any other differs from at least one of them."""
         self._texts: dict[Path | str, ChartText] = {}
+        self._parsed: dict[str, bytes] = {}
 
     def key(self, call: Call) -> Any:
         chart = self._digests.of(call.chart) if isinstance(call.chart, Path) else call.chart
@@ -126,7 +127,7 @@ class Charts:
             self.prepare([call], workers=2)
         if isinstance(answer := self._answers[key, call.target], RenderError):
             raise RenderError(answer.cause, answer.fix, answer.at)
-        documents = stream.parse(_BETWEEN.join(answer), name_of(call), is_likely_again=True)
+        documents = stream.parse(_BETWEEN.join(answer), name_of(call), seen=self._parsed)
         for other in self._unequal_runs.get(key, ()):
             if other is not answer:
                 random_fields.mark(documents, stream.parse(_BETWEEN.join(other), name_of(call)))

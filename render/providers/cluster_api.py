@@ -51,7 +51,8 @@ def plan(context: Context, values: Values) -> Plan:
     def extra(folder: Path) -> dict[str, str | Plan]:
         release, overrides = context.bundle.release, clusterctl.overrides_folder(values.overrides_folder, folder)
         files: dict[str, str | Plan] = {"clusterctl.yaml": clusterctl.configuration(context, overrides, chosen)}
-        for each in [*manifests, manifest(CERT_MANAGER)] if CERT_MANAGER.is_in(release) else manifests:
+        cert_manager = [manifest(CERT_MANAGER)] if CERT_MANAGER.is_in(release) else []
+        for each in (*manifests, *cert_manager):
             path = "overrides" / each.component.path(release)
             files[str(path)] = _protected(context, values, each, each.documents(context))
             if each.component is not CERT_MANAGER:
@@ -72,7 +73,8 @@ def _read(context: Context, values: Values, component: Component, key: str, part
 def _refuse_unknown_labels(context: Context, values: Values, known: list[Component]) -> None:
     labels = [each.label for each in known]
     for key, given in (("components", values.components), ("metadata", values.metadata)):
-        for label in (each for each in given if each not in labels) if isinstance(given, dict) else ():
+        if isinstance(given, dict) and (unknown := [label for label in given if label not in labels]):
+            label = unknown[0]
             raise RenderError(
                 f"there is no component `{label}`", suggest(label, labels), context.values.position((key, label))
             )

@@ -41,10 +41,6 @@ def refuse_duplicates(source: Source) -> None:
         raise RenderError(f"`{format_path(path)}` is already set at line {first.line}", "keep one", again)
 
 
-def within(locate: Locate, *prefix: str | int) -> Locate:
-    return lambda path: locate((*prefix, *path))
-
-
 def convert(data: Any, kind: type[T], locate: Locate = lambda path: None) -> T:
     """`data` as a `kind`. A key that is left empty counts as absent, and a number may stand for its text."""
     with suppress(msgspec.ValidationError, RenderError):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from render.errors import RenderError
@@ -112,7 +113,6 @@ class Checkout:
 
 def _may_reach(pattern: Path, missing: Path) -> bool:
     """Whether reading a file, a folder or a pattern of them may come to `missing`."""
-    from fnmatch import fnmatchcase
 
     for wanted, part in zip(pattern.parts, missing.parts, strict=False):
         if wanted == "**":

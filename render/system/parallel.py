@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -46,8 +48,6 @@ def run(job: Callable[[T], R], items: Sequence[T], workers: int) -> Iterator[R]:
 
 
 def _start(work: Callable[[int], Any]) -> None:
-    import signal
-    import threading
 
     global _work_in_this_process
     _work_in_this_process = work

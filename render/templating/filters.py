@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import base64
+import hashlib
 import json
 import re
+import shlex
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +14,7 @@ from jinja2 import Environment, Undefined, filters, pass_environment
 from msgspec.structs import replace
 
 from render.errors import RenderError
+from render.kube.ignition import encode
 from render.limits import CHARACTERS_PER_NODE, MAX_BYTES, weigh
 from render.templating.pieces import (
     Fragment,
@@ -77,7 +80,6 @@ def b64decode(value: Any) -> str:
 
 
 def sha256(value: Any) -> str:
-    import hashlib
 
     return hashlib.sha256(text(value).encode()).hexdigest()
 
@@ -110,13 +112,11 @@ def required(value: Any, message: str = "") -> Any:
 
 
 def shell_quote(value: Any) -> str:
-    import shlex
 
     return shlex.quote(text(value))
 
 
 def data_url(value: Any) -> str:
-    from render.kube.ignition import encode
 
     return encode(text(value))
 

@@ -49,7 +49,7 @@ _HOST = re.compile(r"\[?([0-9a-fA-F:]*:[0-9a-fA-F:]*|[^:/\s]*?)\]?")
 _OTHER_JOBS = ("health", "probe", "pprof", "profil", "debug", "webhook", "grpc")
 
 
-class Role(Struct, frozen=True):
+class Meaning(Struct, frozen=True):
     purpose: str
     """What pairs a host option with its port option: `telemetry`, or nothing for the app's main port."""
     part: str
@@ -65,7 +65,7 @@ class Role(Struct, frozen=True):
 class Bind(Struct):
     """One socket that the options describe. The host or the port may be left to the app's default."""
 
-    role: Role
+    role: Meaning
     host: str | None
     port: int | None
     host_option: Option | None
@@ -92,7 +92,7 @@ class Bind(Struct):
 
 
 @lru_cache(maxsize=4096)
-def role_of(key: str) -> Role | None:
+def role_of(key: str) -> Meaning | None:
     words = key.split("-")
     verb = not _VERBS.isdisjoint(words)
     part = _PARTS.get(words[-1], "address" if words[-1] in _VERBS else None)
@@ -102,7 +102,7 @@ def role_of(key: str) -> Role | None:
     last = purpose[-1] if purpose else ""
     metrics = last in _METRICS or (verb and last in _METRICS_WITH_VERB) or key == "prometheus-port"
     certain = verb or metrics or last in _SERVED or key in ("http-endpoint", "port", "secure-port", "webhook-port")
-    return Role("-".join(purpose), part, metrics, certain)
+    return Meaning("-".join(purpose), part, metrics, certain)
 
 
 class Address(NamedTuple):
@@ -161,7 +161,7 @@ def recognise(options: list[Option]) -> list[Bind]:
     return [*binds.values(), *(bind for purpose, bind in hosts.items() if purpose not in paired)]
 
 
-def _is_own_host(host: str, role: Role, option: Option) -> bool:
+def _is_own_host(host: str, role: Meaning, option: Option) -> bool:
     if not host:
         return False  # An empty address turns the listener off as often as it opens it.
     if scope_of(host) == "any":
@@ -178,8 +178,8 @@ IMPLIED_SWITCHES = {"diagnostics-address": "insecure-diagnostics", "metrics-bind
 
 def serves_tls(bind: Bind, flags: dict[str, Option]) -> bool | None:
     """Whether an app's flags make it serve HTTPS on this socket. None if they do not say."""
-    for key, plain in PLAIN_SWITCHES.items() if bind.role.metrics else ():
-        if key in flags:
+    for key, plain in PLAIN_SWITCHES.items():
+        if bind.role.metrics and key in flags:
             return flags[key].is_true != (plain == "true")
     words = bind.port_option.key.split("-") if bind.port_option else []
     return True if "secure" in words or "https" in words or "diagnostics" in words[:1] else None

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from fnmatch import fnmatchcase
 from typing import Any
+from urllib.parse import unquote
 
 from msgspec import Struct, field
 
-from render.fields import FieldPath, Map, fingerprint, maps, numbered, string
+from render.fields import FieldPath, Map, maps, numbered, string
 from render.image import reference
 from render.image.bundle import PROXY_IMAGE
 from render.image.reference import Image
@@ -33,10 +35,6 @@ def port_number(value: Any) -> int | None:
 
 def protocol_of(entry: Map) -> str:
     return string(entry, "protocol") or "TCP"
-
-
-_OPTIONS: dict[bytes, tuple[list[Option], dict[str, Option], list[Bind]]] = {}
-_MOST_OPTIONS = 2000
 
 
 class Knowledge(Struct, frozen=True):
@@ -100,7 +98,6 @@ class Container(Struct, eq=False):
 
 def url_path(url: str) -> str:
     """The path that a server sees, for what a probe or a monitor calls its `path`."""
-    from urllib.parse import unquote
 
     return "/" + unquote(url.partition("?")[0]).removeprefix("/")
 
@@ -112,7 +109,6 @@ def as_pattern(path: str) -> str:
 
 def matches_path(pattern: str, path: str) -> bool:
     """Go's `path.Match`, where no wildcard crosses a slash, on a URL's path."""
-    from fnmatch import fnmatchcase
 
     patterns = re.sub(r"\\(.)", r"[\1]", pattern.replace("[^", "[!")).split("/")
     parts = ("/" + path.partition("?")[0].removeprefix("/")).split("/")
@@ -152,7 +148,8 @@ class Listener(Struct, eq=False):
 
 
 def read_container(data: Map, path: FieldPath, config_maps: ConfigMaps, knowledge: Knowledge) -> Container:
-    found, flags, recognised = _read_options(data, config_maps)
+    found = options.read(data, config_maps)
+    flags = {option.key: option for option in found if option.is_flag}
     name, written = string(data, "name"), string(data, "image")
     image = reference.parse_loosely(assume_defaults(str(knowledge.unmirrored.get(written, written))))
     is_named_proxy = PROXY_IMAGE in (image.name if image else "") or name.startswith(PROXY_IMAGE)
@@ -161,25 +158,12 @@ def read_container(data: Map, path: FieldPath, config_maps: ConfigMaps, knowledg
         return Container(
             data, path, name, image, found, flags, _proxy_binds(flags), is_proxy=True, upstream=_upstream(flags)
         )
-    container = Container(data, path, name, image, found, flags, list(recognised))
+    container = Container(data, path, name, image, found, flags, binds.recognise(found))
     if image and (app := knowledge.apps.find(image, data)):
         container.app = app
         container.sockets = list(sockets(app, version_of(image.tag), found))
         _reconcile(container)
     return container
-
-
-def _read_options(data: Map, config_maps: ConfigMaps) -> tuple[list[Option], dict[str, Option], list[Bind]]:
-    """Workloads and targets repeat their containers, and each is read once before the edits and again after."""
-    content = fingerprint([data.get("command"), data.get("args"), data.get("env"), data.get("name")])
-    is_self_contained = "envFrom" not in data and b"configMapKeyRef" not in content
-    if is_self_contained and content in _OPTIONS:
-        return _OPTIONS[content]
-    found = options.read(data, config_maps)
-    read = found, {option.key: option for option in found if option.is_flag}, binds.recognise(found)
-    if is_self_contained and len(_OPTIONS) < _MOST_OPTIONS:
-        _OPTIONS[content] = read
-    return read
 
 
 def _reconcile(container: Container) -> None:
@@ -209,7 +193,7 @@ def _upstream(flags: dict[str, Option]) -> Address | None:
 
 
 def _proxy_binds(flags: dict[str, Option]) -> list[Bind]:
-    role = binds.Role("proxy", "address", metrics=False, certain=True)
+    role = binds.Meaning("proxy", "address", metrics=False, certain=True)
     found = [
         Bind(role, *address, option, option)
         for key in ("secure-listen-address", "insecure-listen-address")

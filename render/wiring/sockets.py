@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from render.kube.options import POD_IP, Option
 from render.wiring.apps import App, BindOption, MetricsPort, Version
-from render.wiring.binds import Bind, Role, split_address
+from render.wiring.binds import Bind, Meaning, split_address
 
 _OFF = ("", "0", "false", "off", "none")
-_ROLE = Role("metrics", "address", metrics=True, certain=True)
+_ROLE = Meaning("metrics", "address", metrics=True, certain=True)
 
 
 class Socket(Struct, eq=False):

@@ -6,6 +6,7 @@ import binascii
 import marshal
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from yaml import (
@@ -29,13 +30,7 @@ from render.yamlio.source import SLOT, Source
 _TAG = "tag:yaml.org,2002:"
 _TAG_TYPES: dict[str, Any] = {"int": int, "float": int | float, "bool": bool, "null": type(None)}
 
-_ORDINARY: set[str] = set()
-"""Words that have been seen to mean only themselves, however they are quoted. Most scalars are among a few such."""
-_MOST_ORDINARY = 10_000
-_REMEMBERED: dict[tuple[int, int], bytes] = {}
-_MOST_REMEMBERED = 5000
-_EVENTS: dict[str, list[Any]] = {}
-_MOST_KEPT, _LONGEST_KEPT = 200, 8192
+_LONGEST_KEPT = 8192
 
 
 class Reader:
@@ -64,16 +59,13 @@ class Reader:
         except (YAMLError, UnicodeEncodeError) as error:
             raise _syntax_error(error, source) from None
 
-    def read_remembering(self, source: Source) -> Any:
-        """`read`, for text that other targets are likely to have too."""
-        key = len(source.text), hash(source.text)
-        if key in _REMEMBERED:
-            return marshal.loads(_REMEMBERED[key])
+    def read_once(self, seen: dict[str, bytes], source: Source) -> Any:
+        """`read`, for text that other targets are likely to have too. `seen` holds the data of each text so far."""
+        if source.text in seen:
+            return marshal.loads(seen[source.text])
         data = self.read(source)
         if not (source.slots or source.repeats_keys or self._anchors or "${" in source.text):
-            if len(_REMEMBERED) >= _MOST_REMEMBERED:
-                _REMEMBERED.clear()
-            _REMEMBERED[key] = marshal.dumps(data)
+            seen[source.text] = marshal.dumps(data)
         return data
 
     def _node(self, event: Any, depth: int) -> Any:
@@ -103,24 +95,15 @@ class Reader:
         result: Map = {}
         next_event, node = self._next, self._node
         while type(event := next_event()) is not MappingEndEvent:
-            if type(event) is ScalarEvent and event.value in _ORDINARY and not (event.anchor or event.tag):
-                key = event.value
-            elif type(key := node(event, depth)) is not str:
+            key = node(event, depth)
+            if type(key) is not str:
                 key = self._key(key, event)
             elif key == "<<" and _is_plain(event, "<<"):
                 self._merge(result, node(next_event(), depth), event)
                 continue
-            elif len(_ORDINARY) < _MOST_ORDINARY and _is_ordinary(key):
-                _ORDINARY.add(key)
             if key in result:
                 self._source.repeats_keys = True
-            event = next_event()
-            if type(event) is ScalarEvent and event.value in _ORDINARY and not (event.anchor or event.tag):
-                result[key] = event.value
-            else:
-                value = result[key] = node(event, depth)
-                if type(value) is str and len(_ORDINARY) < _MOST_ORDINARY and _is_ordinary(value):
-                    _ORDINARY.add(value)
+            result[key] = node(next_event(), depth)
         return result
 
     def _key(self, key: Any, event: Any) -> str:
@@ -133,7 +116,8 @@ class Reader:
 
     def _merge(self, result: Map, merged: Any, event: Any) -> None:
         """As in kubectl, `<<` overrides the keys above it and yields to those below."""
-        for other in reversed(merged) if isinstance(merged, list) else [merged]:
+        others = merged if isinstance(merged, list) else [merged]
+        for other in reversed(others):
             if not isinstance(other, dict):
                 raise self._error(f"`<<` is given {describe(other)}", "merge a map or a list of maps", event)
             result.update(other)
@@ -177,20 +161,15 @@ class Reader:
 
 
 def _events_of(source: Source) -> Callable[[], Any]:
-    """A template has the same text for every target, since its values stand apart. One that comes again is kept."""
-    if not source.slots or len(source.text) > _LONGEST_KEPT:
-        return CParser(source.text).get_event
-    if source.text not in _EVENTS:
-        if len(_EVENTS) < _MOST_KEPT:
-            _EVENTS[source.text] = []
-        return CParser(source.text).get_event
-    if not _EVENTS[source.text]:
-        _EVENTS[source.text] = list(iter(CParser(source.text).get_event, None))
-    return iter(_EVENTS[source.text]).__next__
+    if source.slots and len(source.text) <= _LONGEST_KEPT:
+        return iter(_events_of_template(source.text)).__next__
+    return CParser(source.text).get_event
 
 
-def _is_ordinary(text: str) -> bool:
-    return len(text) < 40 and text[:1].isalpha() and text not in WORDS and "$" not in text and SLOT not in text
+@lru_cache(maxsize=256)
+def _events_of_template(text: str) -> list[Any]:
+    """A template has the same text for every target, since its values stand apart."""
+    return list(iter(CParser(text).get_event, None))
 
 
 def _is_plain(event: Any, text: str) -> bool:

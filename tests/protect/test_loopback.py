@@ -310,3 +310,12 @@ def test_an_existing_proxy_follows_the_app_to_another_port():
 
 def test_a_field_of_the_wrong_type_is_not_written_over():
     assert "`env` of main is" in refusal(workload(env={"A": "b"}))
+
+
+@pytest.mark.parametrize(("pool", "port"), [("a", 8444), ("b", 8443)])
+def test_a_port_on_the_node_is_free_where_the_pods_share_no_node(pool, port):
+    def on_nodes(name, pool, **app):
+        return workload(name, pod={"hostNetwork": True, "nodeSelector": {"pool": pool}}, **app)
+
+    other = on_nodes("other", pool, args=None, ports=[{"containerPort": 8443}])
+    assert containers(inject(on_nodes("app", "a"), other), "app")[1]["ports"][0]["containerPort"] == port

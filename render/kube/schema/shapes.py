@@ -55,6 +55,8 @@ class Schemas:
             self._by_group.setdefault(definition.name.partition(".")[2], []).append(definition)
         self._custom: dict[tuple[str, str], Shape] = {}
         self._scopes: dict[tuple[str, str], bool | None] = {}
+        self.sound_parts: set[tuple[str, bytes]] = set()
+        """Those that have passed validation, by shape and content. Workloads repeat most of theirs."""
 
     def definition(self, document: Document) -> Map:
         """The `spec` of the CRD for an object's kind, if the input has it."""

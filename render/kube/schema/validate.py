@@ -37,10 +37,6 @@ _QUANTITY = re.compile(r"[-+]?[0-9]*\.?[0-9]*(?<=[0-9.])(?:[KMGTPE]i|[numkMGTPE]
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 _RETIRED_GROUPS = ("extensions",)
 
-_SOUND: set[tuple[str, bytes]] = set()
-"""Parts that have passed, by shape and content. Workloads, and targets, repeat most of theirs."""
-_MOST_SOUND, _LARGEST_SOUND = 20_000, 4096
-
 
 class Fault(NamedTuple):
     path: FieldPath
@@ -53,7 +49,7 @@ def validate(document: Document, schemas: Schemas, minor: Minor | None = None) -
     """`minor` is the cluster's release, if the user has said."""
     shape = schemas.shape(document)
     is_custom = type(shape) is not str
-    walk = _Walk(is_custom, minor)
+    walk = _Walk(is_custom, minor, schemas.sound_parts)
     walk.visit(document.data, shape or {"metadata": OBJECT_META, "*": "any"}, (), None)
     if document.kind == olm.KIND and not shape:
         walk.custom = False
@@ -144,7 +140,8 @@ def _unknown_kind(document: Document) -> list[Fault]:
 
 
 class _Walk:
-    def __init__(self, custom: bool, minor: Minor | None) -> None:
+    def __init__(self, custom: bool, minor: Minor | None, sound: set[tuple[str, bytes]]) -> None:
+        self._sound = sound
         self.minor = minor
         self.custom = custom
         self.shapes = table().shapes
@@ -179,7 +176,7 @@ class _Walk:
 
     def _named(self, value: Any, name: str, path: FieldPath, parent: Shape) -> None:
         content = fingerprint(value)
-        if (name, content) in _SOUND:
+        if (name, content) in self._sound:
             return
         before = len(self.faults)
         self.visit(value, self.shapes[name], path, parent)
@@ -187,10 +184,9 @@ class _Walk:
             return
         if type(value) is dict:
             self._hold_to_rules(value, name, path)
-        # A placeholder's quotes count, and are no part of the fingerprint.
-        can_be_kept = len(content) < _LARGEST_SOUND and b"${" not in content and len(_SOUND) < _MOST_SOUND
-        if len(self.faults) == before and can_be_kept:
-            _SOUND.add((name, content))
+        has_placeholder = b"${" in content  # Its quotes count, and are no part of the fingerprint.
+        if len(self.faults) == before and not has_placeholder:
+            self._sound.add((name, content))
 
     def _hold_to_rules(self, node: Map, name: str, path: FieldPath) -> None:
         rules = rules_for(name)
@@ -202,30 +198,11 @@ class _Walk:
 
     def _scalar(self, value: Any, shape: Shape, path: FieldPath) -> None:
         types, wanted = _SCALARS[shape] if type(shape) is str else ((), describe(shape))
-        if isinstance(value, str):
-            if "${" in value and (str in types or (isinstance(value, Styled) and not value.quote)):
-                return
-            if shape == "quantity" and not _QUANTITY.fullmatch(value.strip()):
-                is_refused = not _QUANTITY.fullmatch(f"0{value.strip()}") or not value  # A bare `Mi` is read as 0.
-                self.faults.append(
-                    Fault(
-                        path, is_refused, f"`{format_path(path)}` is not a quantity", "write it like 500m, 1G or 64Mi"
-                    )
-                )
-                return
-            if shape == "time" and not TIME.test(value):
-                self.faults.append(_fault(path, ((), "is not a time", f"make it {TIME.wording}, or null")))
-                return
-            if shape == "base64" and not _BASE64.fullmatch(value.replace("\n", "").replace("\r", "")):
-                self.faults.append(_fault(path, ((), "is not base64", "encode it; or, in a Secret, use `stringData`")))
-                return
-        elif (
-            type(shape) is str
-            and shape in _BITS
-            and type(value) is int
-            and not -(1 << _BITS[shape]) <= value < 1 << _BITS[shape]
-        ):
-            self.faults.append(_fault(path, ((), "is too large", f"keep it below 2^{_BITS[shape]}")))
+        is_placeholder = isinstance(value, str) and "${" in value
+        if is_placeholder and (str in types or (isinstance(value, Styled) and not value.quote)):
+            return
+        if type(shape) is str and (fault := _malformed(value, shape, path)):
+            self.faults.append(fault)
             return
         if type(value) in types or (type(value) is float and value.is_integer() and int in types):
             return
@@ -247,6 +224,22 @@ class _Walk:
         else:
             certain, fix = False, f"remove it, unless it is newer than Kubernetes {table().version}"
         self.faults.append(Fault(path, certain, message, fix))
+
+
+def _malformed(value: Any, shape: str, path: FieldPath) -> Fault | None:
+    """A number that is out of range, or text that is not in the form of its shape."""
+    if type(value) is int and shape in _BITS and not -(1 << _BITS[shape]) <= value < 1 << _BITS[shape]:
+        return _fault(path, ((), "is too large", f"keep it below 2^{_BITS[shape]}"))
+    if not isinstance(value, str):
+        return None
+    if shape == "quantity" and not _QUANTITY.fullmatch(value.strip()):
+        is_refused = not _QUANTITY.fullmatch(f"0{value.strip()}") or not value  # A bare `Mi` is read as 0.
+        return Fault(path, is_refused, f"`{format_path(path)}` is not a quantity", "write it like 500m, 1G or 64Mi")
+    if shape == "time" and not TIME.test(value):
+        return _fault(path, ((), "is not a time", f"make it {TIME.wording}, or null"))
+    if shape == "base64" and not _BASE64.fullmatch(value.replace("\n", "").replace("\r", "")):
+        return _fault(path, ((), "is not base64", "encode it; or, in a Secret, use `stringData`"))
+    return None
 
 
 def _find_below(shape: dict[str, Shape], key: str, depth: int = 2) -> str | None:

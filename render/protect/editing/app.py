@@ -5,10 +5,11 @@ from __future__ import annotations
 from render.fields import Map, dig, maps
 from render.kube import options
 from render.protect.editing.editor import Editor
-from render.protect.editing.sidecar import Proxy
-from render.protect.plan import PortPlan
+from render.protect.editing.sidecar import ProxyContainer
+from render.protect.plan import Closing, PortPlan
 from render.protect.planning.sidecar import declared_entry
-from render.wiring.containers import as_pattern, port_number
+from render.wiring import Pod
+from render.wiring.containers import Container, as_pattern, port_number
 
 _PASSED_TO_THE_PROXY = ("name", "hostPort", "hostIP")
 
@@ -17,20 +18,24 @@ def close(editor: Editor, plan: PortPlan) -> Map:
     """Returns the app's entry under `ports`, as it was."""
     pod, app, closing = plan.port.pod, plan.port.app, plan.closing
     declared = dict(declared_entry(plan.port))
-    if app and closing.cmd and not options.words(app.data):
+    if app:
+        _rebind(editor, pod, app, closing)
+    for note in closing.notes:
+        editor.note(pod, note)
+    _undeclare(editor, plan)
+    return declared
+
+
+def _rebind(editor: Editor, pod: Pod, app: Container, closing: Closing) -> None:
+    if closing.cmd and not options.words(app.data):
         editor.log(pod.document, f"{app.name}: spelt out the image's CMD, which `args` replaces")
         app.data["args"] = list(closing.cmd)
-    for setting in closing.settings if app else ():
-        assert app
+    for setting in closing.settings:
         before = options.named(app.data, setting.name)
         if options.apply(app.data, setting):
             old = before[setting.occurrence or 0] if before else None
             what = f"{old} -> {setting.value or 'true'}" if old and old.value else f"set {setting}"
             editor.log(pod.document, f"{app.name}: {what}")
-    for note in closing.notes:
-        editor.note(pod, note)
-    _undeclare(editor, plan)
-    return declared
 
 
 def _undeclare(editor: Editor, plan: PortPlan) -> None:
@@ -52,12 +57,16 @@ def _undeclare(editor: Editor, plan: PortPlan) -> None:
             or plan.closing.way == "policy"
         )
         keys = ("name",) if pod.host_network or plan.port.adopted else _PASSED_TO_THE_PROXY
-        for entry in plain if is_followed else ():
-            if [entry.pop(key) for key in keys if key in entry]:
+        if not is_followed:
+            continue
+        for entry in plain:
+            if present := entry.keys() & keys:
+                for key in present:
+                    del entry[key]
                 editor.log(pod.document, f"{container.name}: no longer names port {entry['containerPort']}")
 
 
-def redirect_probes(editor: Editor, plan: PortPlan, proxy: Proxy) -> None:
+def redirect_probes(editor: Editor, plan: PortPlan, proxy: ProxyContainer) -> None:
     exempt = plan.port.adopted.values("ignore-paths") if plan.port.adopted else []
     added = []
     for handler, fields, open_path in plan.closing.probes:

@@ -14,7 +14,7 @@ from render.kube import names
 from render.kube.document import Document
 from render.protect.editing import rbac
 from render.protect.editing.editor import Editor, base_name
-from render.protect.editing.sidecar import Proxy
+from render.protect.editing.sidecar import ProxyContainer
 from render.protect.plan import Guard, PortPlan
 from render.protect.planning.guard import METRICS_RESOURCE
 from render.protect.settings import ResourceAttributes
@@ -25,7 +25,7 @@ _CONFIG_FOLDER = "/etc/kube-rbac-proxy"
 _METRICS_RULE = Guard(METRICS_RESOURCE).rule or {}
 
 
-def configure(editor: Editor, plan: PortPlan, proxy: Proxy) -> None:
+def configure(editor: Editor, plan: PortPlan, proxy: ProxyContainer) -> None:
     guard = plan.guard
     if guard.allow_paths:
         proxy.set_flag("--allow-paths", ",".join(guard.allow_paths))
@@ -42,7 +42,7 @@ def configure(editor: Editor, plan: PortPlan, proxy: Proxy) -> None:
             )
 
 
-def _write_config(editor: Editor, pod: Pod, proxy: Proxy, attributes: ResourceAttributes) -> None:
+def _write_config(editor: Editor, pod: Pod, proxy: ProxyContainer, attributes: ResourceAttributes) -> None:
     data = {"config-file.yaml": dump({"authorization": {"resourceAttributes": msgspec.to_builtins(attributes)}})}
 
     def holds_other(name: str) -> bool:

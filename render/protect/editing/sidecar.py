@@ -65,7 +65,7 @@ def tls_flags(min_version: str | None, cipher_suites: list[str]) -> dict[str, st
     return {name: value for name, value in flags.items() if value}
 
 
-class Proxy(Struct, frozen=True):
+class ProxyContainer(Struct, frozen=True):
     """The container of one plan's proxy. Each edit changes nothing the second time."""
 
     editor: Editor
@@ -106,7 +106,7 @@ def _volume(pod: Pod, name: str, source: Map) -> object:
     return free
 
 
-def place(editor: Editor, plan: PortPlan, declared: Map) -> Proxy:
+def place(editor: Editor, plan: PortPlan, declared: Map) -> ProxyContainer:
     """`declared` is the app's old entry under `ports`."""
     pod, adopted, entry = plan.port.pod, plan.port.adopted, plan.port.settings
     proxy = _adopt(editor, plan, adopted) if adopted else _add(editor, plan, declared)
@@ -117,7 +117,7 @@ def place(editor: Editor, plan: PortPlan, declared: Map) -> Proxy:
     return proxy
 
 
-def _add(editor: Editor, plan: PortPlan, declared: Map) -> Proxy:
+def _add(editor: Editor, plan: PortPlan, declared: Map) -> ProxyContainer:
     pod, sidecar, upstream = plan.port.pod, plan.sidecar, join_address(*plan.closing.upstream)
     editor.log(pod.document, f"added {sidecar.name} on :{sidecar.port}, in front of {upstream}")
     data = proxy_container(sidecar.image, sidecar.port, upstream, name=sidecar.name, port_name=sidecar.port_name)
@@ -135,7 +135,7 @@ def _add(editor: Editor, plan: PortPlan, declared: Map) -> Proxy:
     ):
         del data["securityContext"]["seccompProfile"]  # OpenShift's older SCCs admit no pod that sets one.
     _insert(plan, data)
-    return Proxy(editor, plan, data)
+    return ProxyContainer(editor, plan, data)
 
 
 def _insert(plan: PortPlan, data: Map) -> None:
@@ -157,9 +157,9 @@ def _insert(plan: PortPlan, data: Map) -> None:
         ensure_list(pod.spec, "containers").append(data)
 
 
-def _adopt(editor: Editor, plan: PortPlan, adopted: Container) -> Proxy:
+def _adopt(editor: Editor, plan: PortPlan, adopted: Container) -> ProxyContainer:
     data, sidecar, upstream = adopted.data, plan.sidecar, plan.closing.upstream
-    proxy = Proxy(editor, plan, data)
+    proxy = ProxyContainer(editor, plan, data)
     if data.get("image") != sidecar.image:
         proxy.log(f"image {data.get('image')} -> {sidecar.image}")
         data["image"] = sidecar.image

@@ -13,7 +13,7 @@ from render.kube.document import Document
 from render.kube.references import SERVING_CERT, SERVING_CERT_SPELLINGS
 from render.kube.selectors import may_share_namespace
 from render.protect.editing.editor import Editor
-from render.protect.editing.sidecar import Proxy
+from render.protect.editing.sidecar import ProxyContainer
 from render.protect.plan import PortPlan
 from render.wiring import Route, Service
 
@@ -49,7 +49,7 @@ class Certificates:
         self._editor = editor
         self._issued: dict[Service, str] = {}
 
-    def provide(self, plan: PortPlan, proxy: Proxy, route: Route) -> Trust:
+    def provide(self, plan: PortPlan, proxy: ProxyContainer, route: Route) -> Trust:
         entry, host = plan.port.settings, f"{route.service.document.name}.{plan.namespace}.svc"
         if entry.tls == "openshift":
             secret = self._from_service_ca(plan, route.service.document)

@@ -106,7 +106,9 @@ class FreePorts:
             return users[0].name
         if number in self._in_pod[pod]:
             return self._in_pod[pod][number]
-        for other in self._on_nodes[number][:MOST_RIVALS] if pod.host_network else ():
+        if not pod.host_network:
+            return ""
+        for other in self._on_nodes[number][:MOST_RIVALS]:
             if other is not pod and share_nodes(pod, other) is not False:
                 return f"{other} on the node"
         return ""

@@ -143,7 +143,9 @@ def _requested(resources: Map, name: str) -> Decimal:
 def _require_room(pod: Pod, added: list[Map]) -> None:
     """A pod may have a budget of its own, which its containers must fit in."""
     budget = mapping(pod.spec, "resources")
-    for name in _GUARANTEED if budget else ():
+    if not budget:
+        return
+    for name in _GUARANTEED:
         requested = sum(
             _requested(each, name) for each in (*(mapping(c.data, "resources") for c in pod.containers), *added)
         )

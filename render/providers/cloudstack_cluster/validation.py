@@ -143,7 +143,8 @@ def _labels(group: NodeGroup, path: FieldPath) -> Iterator[Fault]:
 def _services(cluster: ClusterFile) -> Iterator[Fault]:
     spec = cluster.spec
     proxy, mirror = spec.proxy_configuration, spec.registry_mirror_configuration
-    for key, url in (("httpProxy", proxy.http_proxy), ("httpsProxy", proxy.https_proxy)) if proxy else ():
+    urls = {"httpProxy": proxy.http_proxy, "httpsProxy": proxy.https_proxy} if proxy else {}
+    for key, url in urls.items():
         port = re.search(r":([0-9]{1,5})/?$", url)
         if not port or not 0 < int(port[1]) < 65536:
             yield ("proxyConfiguration", key), "has no valid port", "write HOST:PORT, or a URL with a port"

@@ -93,7 +93,7 @@ def _one(schema: Map, is_strict: bool) -> Iterator[Complaint]:
         yield from _of_a_list(schema)
     elif schema.get(_LIST_TYPE):
         yield (_LIST_TYPE,), "is only for the type array", "remove it"
-    for index, rule in enumerate(sequence(schema, _RULES)) if _RULES in schema else ():
+    for index, rule in enumerate(sequence(schema, _RULES)):
         if not string(rule, "rule"):
             yield (_RULES, index, "rule"), "is missing", "set it"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from ipaddress import ip_address
 
 from render.kube import names, quantity
 from render.kube.schema.rules.forms import Format, at_least, between, either, text
@@ -27,7 +28,6 @@ def amount_among(choices: str) -> Format:
 
 
 def is_ip(found: str) -> bool:
-    from ipaddress import ip_address
 
     try:
         ip_address(re.sub(r"(?<![^.])0+(?=[0-9]+(?:\.|$))", "", found))  # The server still takes leading zeros.

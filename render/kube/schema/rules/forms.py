@@ -12,7 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from render.errors import closest
-from render.fields import FieldPath, Map, dig, find
+from render.fields import FieldPath, Map, dig, find, mapping
 from render.kube import quantity
 from render.kube.placeholders import is_unknown
 
@@ -135,7 +135,8 @@ def value(path: str, wanted: Format, *, may_be_empty: bool = True) -> Rule:
     skips_empty = may_be_empty and steps[-1] != "*"
 
     def complaints(node: Map) -> Iterator[Complaint]:
-        for where, found in find(node, steps) if "*" in steps else [(tuple(steps), dig(node, *steps))]:
+        fields = find(node, steps) if "*" in steps else [(tuple(steps), dig(node, *steps))]
+        for where, found in fields:
             if found is None and steps[-1] == "*":
                 found = ""
             if type(found) in wanted.types and not (skips_empty and found == ""):
@@ -146,7 +147,7 @@ def value(path: str, wanted: Format, *, may_be_empty: bool = True) -> Rule:
 
 def each_key(path: str, wanted: Format) -> Rule:
     def complaints(node: Map) -> Iterator[Complaint]:
-        for key in found if isinstance(found := at(node, path), dict) else ():
+        for key in mapping(node, *_steps(path)):
             if not is_unknown(key) and not wanted.test(key):
                 yield (*_steps(path), key), "is not a valid key", f"make it {wanted.wording}"
 
@@ -155,7 +156,7 @@ def each_key(path: str, wanted: Format) -> Rule:
 
 def each_value(path: str, wanted: Format) -> Rule:
     def complaints(node: Map) -> Iterator[Complaint]:
-        for key, item in found.items() if isinstance(found := at(node, path), dict) else ():
+        for key, item in mapping(node, *_steps(path)).items():
             yield from _unless_it_meets(wanted, item, (*_steps(path), key))
 
     return Rule(complaints, _first(path))
@@ -242,7 +243,9 @@ def not_above(path: str, limit: str) -> Rule:
 
 def when(condition: Condition, *rules: Rule) -> Rule:
     def complaints(node: Map) -> Iterator[Complaint]:
-        for rule in rules if condition.holds(node) else ():
+        if not condition.holds(node):
+            return
+        for rule in rules:
             for where, wrong, fix in rule.complaints(node):
                 yield where, f"{wrong}, given that {condition.wording}", fix
 
@@ -254,7 +257,9 @@ def inside(path: str, *rules: Rule) -> Rule:
 
     def complaints(node: Map) -> Iterator[Complaint]:
         for start, part in find(node, path.split(".")):
-            for rule in rules if isinstance(part, dict) else ():
+            if not isinstance(part, dict):
+                continue
+            for rule in rules:
                 yield from (((*start, *where), wrong, fix) for where, wrong, fix in rule.complaints(part))
 
     return Rule(complaints, _first(path))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from ipaddress import ip_network
 
 from render.fields import Map, dig, string, strings
 from render.kube import names
@@ -44,7 +45,6 @@ _PLAIN_PATH = f.matching(r"(?!.*(//|/\./|/\.\./|%2[fF]|/\.\.?$))/.*", "a path fr
 
 
 def _exceptions_are_inside(block: Map) -> bool:
-    from ipaddress import ip_network
 
     with suppress(ValueError):
         outer = ip_network(string(block, "cidr"), strict=False)

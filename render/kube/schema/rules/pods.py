@@ -54,7 +54,7 @@ def _host_ports(spec: Map) -> Iterator[Complaint]:
 def _sleeps(spec: Map) -> Iterator[Complaint]:
     grace = spec.get("terminationGracePeriodSeconds", _DEFAULT_GRACE)
     for index, container in numbered(spec, "containers"):
-        for hook in ("preStop", "postStart") if "lifecycle" in container else ():
+        for hook in ("preStop", "postStart"):
             seconds = dig(container, "lifecycle", hook, "sleep", "seconds")
             if type(seconds) is int and type(grace) is int and seconds > max(grace, 1):
                 where = ("containers", index, "lifecycle", hook, "sleep", "seconds")
