@@ -1,7 +1,5 @@
 """The library: a function for each command. They print nothing, and raise only RenderError."""
 
-from __future__ import annotations
-
 import inspect
 import warnings
 from collections.abc import Callable, Iterable, Mapping

@@ -4,8 +4,6 @@ The readers answer "nothing" for a field of the wrong shape, and leave it to the
 The editors refuse such a field, since writing over it would lose what the user had there.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Sequence

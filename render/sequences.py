@@ -1,7 +1,5 @@
 """Lining two sequences up, in time that grows about as their length does."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

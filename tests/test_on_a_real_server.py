@@ -148,11 +148,8 @@ def prove(cluster, found, workload, upstream, namespace=UNPLACED, scrape=None, i
     scraper, has_config = f"scraper-{uuid4()}", "--config-file" in " ".join(proxy["args"])
     scrape = scrape or (METRICS_RESOURCE if has_config else {"path": "/metrics"})
     assert not allowed(cluster, scraper, verb="get", **scrape)
-    reader = next(
-        each["metadata"]["name"]
-        for each in all_of(found, "ClusterRole")
-        if each["metadata"]["name"].endswith("metrics-reader")
-    )
+    readers = [name for each in all_of(found, "ClusterRole") if "metrics-reader" in (name := each["metadata"]["name"])]
+    reader = next((name for name in readers if name.startswith(f"{spec['serviceAccountName']}.")), readers[0])
     cluster.kubectl("create", "clusterrolebinding", scraper, f"--clusterrole={reader}", f"--user={scraper}")
     wait_for(lambda: allowed(cluster, scraper, verb="get", **scrape), "the scraper's role", 10)
 

@@ -1,7 +1,5 @@
 """The catalogue of checks, and running them. A new check is a function and a row."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from msgspec.structs import replace

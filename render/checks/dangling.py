@@ -1,7 +1,5 @@
 """The check on references from one object to another."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator

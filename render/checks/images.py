@@ -1,7 +1,5 @@
 """Checks on images: that each can be pulled, is pinned by digest, and comes from a mirror."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 

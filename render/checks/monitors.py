@@ -1,7 +1,5 @@
 """The check on ServiceMonitors and PodMonitors."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 

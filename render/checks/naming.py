@@ -1,7 +1,5 @@
 """The check on names."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from render.checks.base import Problem

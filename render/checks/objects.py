@@ -1,7 +1,5 @@
 """Checks for what the API server would reject, or silently drop."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from render.checks.base import Problem, error_if

@@ -1,7 +1,5 @@
 """Checks on listeners, and on the probes that are aimed at them."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations

@@ -1,7 +1,5 @@
 """Checks that a kube-rbac-proxy can do its job, and that nothing goes around it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 

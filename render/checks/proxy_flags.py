@@ -1,7 +1,5 @@
 """The check on kube-rbac-proxy's own flags."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from render.checks.base import Problem, error_if

@@ -1,7 +1,5 @@
 """Checks on Services."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache

@@ -1,7 +1,5 @@
 """Starting the command, and turning every ending into an exit status."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The flags for the options that commands share, and for the settings of a proxy."""
 
-from __future__ import annotations
-
 import argparse
 from typing import Any, NamedTuple
 

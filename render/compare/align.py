@@ -1,7 +1,5 @@
 """Lining two objects up, so that deepdiff sees only what differs, and sees lists as people do."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from typing import Any

@@ -1,7 +1,5 @@
 """Holding a communication matrix to one that is documented, in the formats of openshift-kni/commatrix."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """A provider's other files, as objects that the one comparison can hold."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Holding objects to a folder of golden files, one for each object."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 from typing import Any, Literal, NamedTuple

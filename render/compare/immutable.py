@@ -1,7 +1,5 @@
 """The changes that the API server refuses as an update. tests/test_against_a_dry_run.py proves each row."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """Fields that the user keeps out of comparisons and golden files."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from render.fields import Map, clone

@@ -1,7 +1,5 @@
 """Who may do something after a change that they could not do before."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product

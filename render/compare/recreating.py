@@ -1,7 +1,5 @@
 """What to do about a change that the API server refuses, where recreating the object would destroy data."""
 
-from __future__ import annotations
-
 from render.fields import dig, maps, string
 from render.kube.document import Document
 from render.kube.kinds import is_built_in

@@ -1,12 +1,10 @@
 """A project against itself at another git revision, led by what a release reviewer looks for."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from render.compare import extra, permissions
@@ -23,15 +21,15 @@ from render.wiring.matrix import matrix
 
 class Review(Struct):
     target: str
-    refused: list[str] = field(default_factory=list)
+    refused: list[str] = []
     """Changes that the server will refuse, to objects that must not be recreated."""
-    recreate: list[str] = field(default_factory=list)
-    permissions: list[str] = field(default_factory=list)
-    images: list[str] = field(default_factory=list)
-    ports: list[str] = field(default_factory=list)
-    metrics: list[str] = field(default_factory=list)
-    findings: list[str] = field(default_factory=list)
-    differences: list[Difference] = field(default_factory=list)
+    recreate: list[str] = []
+    permissions: list[str] = []
+    images: list[str] = []
+    ports: list[str] = []
+    metrics: list[str] = []
+    findings: list[str] = []
+    differences: list[Difference] = []
 
 
 def of_manifests(before: list[Document], after: list[Document], masks: Masks, values: Any = None) -> Review:

@@ -1,7 +1,5 @@
 """The golden-file comparison as a syrupy extension, where one snapshot is a folder."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path

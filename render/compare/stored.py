@@ -1,7 +1,5 @@
 """Telling when two spellings are one value to the API server: `0.5` and `500m`, or a default and its absence."""
 
-from __future__ import annotations
-
 import binascii
 from contextlib import suppress
 from typing import Any

@@ -1,13 +1,9 @@
 """A release's pinned images, from our own format, EKS Anywhere's or the Machine Config Operator's."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
-
-from msgspec import field
 
 from render import settings
 from render.errors import Position, RenderError, suggest
@@ -47,7 +43,7 @@ class UnknownKubeVersion(RenderError):
 class _OwnFormat(settings.Settings):
     name: str = ""
     version: str = ""
-    images: Map = field(default_factory=dict)
+    images: Map = {}
     components: str = ""
 
 

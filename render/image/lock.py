@@ -1,13 +1,11 @@
 """The lock file, which holds the digest of each tag, and the step that writes those digests into images."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from render.errors import Position, RenderError
 from render.image import reference, visitor
@@ -22,7 +20,7 @@ _PROJECT = "# project "
 
 
 class LockFile(Struct, frozen=True):
-    digests: dict[str, str] = field(default_factory=dict)
+    digests: dict[str, str] = {}
     """By `repository:tag`, spelt in full."""
     projects: frozenset[str] = frozenset()
     """The project files that share it."""

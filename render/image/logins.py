@@ -1,7 +1,5 @@
 """The user's login for a registry, from the places where Docker, Podman and crane look for it."""
 
-from __future__ import annotations
-
 import binascii
 import json
 import os

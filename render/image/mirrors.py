@@ -1,7 +1,5 @@
 """Pointing images at mirrors."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct

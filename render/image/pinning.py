@@ -1,7 +1,5 @@
 """Replacing images by those of the bundle."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable

@@ -1,7 +1,5 @@
 """Image references: `[registry[:port]/]path[:tag][@digest]`."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """Asking registries for the digest of a tag, as the OCI distribution spec has it. Only `render lock` imports this."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import json

@@ -1,7 +1,5 @@
 """Finding every image that objects use."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Listing every metrics endpoint, and how each open one would be closed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from msgspec import Struct

@@ -1,7 +1,5 @@
 """Building one target: its provider's and its sources' objects, through the steps."""
 
-from __future__ import annotations
-
 from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Checking manifests as they are."""
 
-from __future__ import annotations
-
 from render.checks import catalogue
 from render.findings import Finding
 from render.jobs.criteria import Criteria, protect_entries

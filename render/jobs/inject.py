@@ -1,7 +1,5 @@
 """The steps over manifests that already exist, as a filter, a Helm post-renderer or a KRM function."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from functools import cache, partial

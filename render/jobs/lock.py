@@ -1,7 +1,5 @@
 """Writing the lock file, and listing what a project needs copied to its mirrors."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The communication matrix of some manifests."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from render.jobs.criteria import Criteria

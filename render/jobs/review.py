@@ -1,7 +1,5 @@
 """Comparing targets with the same project at another git revision. Only those whose inputs differ are built."""
 
-from __future__ import annotations
-
 from render.compare.review import Review, review
 from render.jobs.build import build
 from render.jobs.runner import Runner, naming

@@ -1,7 +1,5 @@
 """Files that get a user started: a new project, the Helm plugin, and the project file's JSON Schema."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
 

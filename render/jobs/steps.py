@@ -3,8 +3,6 @@
 patch -> set the namespace -> pin -> protect -> patch what that added -> lock -> mirror -> check
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Holding targets to their golden files."""
 
-from __future__ import annotations
-
 from contextlib import nullcontext
 from pathlib import Path
 

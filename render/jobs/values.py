@@ -1,7 +1,5 @@
 """Listing a target's values, each with the place that set it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

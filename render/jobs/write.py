@@ -1,7 +1,5 @@
 """Writing targets into an output folder: all of them, or none."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path

@@ -4,8 +4,6 @@ The rest is only parsed, which proves its syntax. Any sign of something that a f
 document the slow way, so the short cut never accepts more.
 """
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """The files inside a MachineConfig, and the static pods among them."""
 
-from __future__ import annotations
-
 import binascii
 import zlib
 from collections.abc import Iterator

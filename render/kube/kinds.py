@@ -1,7 +1,5 @@
 """What must be known of a kind without its schema: whether it is built in, and when to apply it."""
 
-from __future__ import annotations
-
 EVER_PRESENT = ("default", "kube-system", "kube-public", "kube-node-lease")
 """Every cluster has these namespaces. They go on existing after a release has left them."""
 

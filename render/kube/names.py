@@ -1,7 +1,5 @@
 """The API server's rules for names, and making names that keep them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import lru_cache

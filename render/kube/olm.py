@@ -1,7 +1,5 @@
 """An OLM ClusterServiceVersion: the Deployments and the RBAC that OLM will make from it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from render.fields import FieldPath, Map, clone, ensure_list, ensure_map, maps, numbered, string

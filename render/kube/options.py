@@ -1,7 +1,5 @@
 """A container's flags and environment variables: what each says, and where to rewrite it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache

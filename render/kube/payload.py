@@ -1,7 +1,5 @@
 """Which objects of an OpenShift release are installed together, as the cluster-version operator decides it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from msgspec import Struct

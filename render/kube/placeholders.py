@@ -1,7 +1,5 @@
 """`${VAR:=default}` placeholders, as clusterctl reads them."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from typing import Any

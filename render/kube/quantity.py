@@ -1,7 +1,5 @@
 """Amounts such as `500m` and `64Mi`."""
 
-from __future__ import annotations
-
 import re
 from decimal import Decimal
 from typing import Any

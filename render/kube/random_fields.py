@@ -4,8 +4,6 @@ They are found by comparing two runs, and remembered by their key and their text
 patches and proxies have moved them about.
 """
 
-from __future__ import annotations
-
 import binascii
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Which field of which kind names which object. The namespace move, `protect` and the checks all read this table."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any

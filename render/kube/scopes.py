@@ -1,7 +1,5 @@
 """Whether a kind has a namespace, for common custom kinds whose CRDs come with the cluster and not with a release."""
 
-from __future__ import annotations
-
 # By group, the kinds that are cluster-scoped; `*` for all. The group's other kinds have a namespace.
 _CLUSTER_SCOPED = {
     "aquasecurity.github.io": "ClusterComplianceReport ClusterConfigAuditReport ClusterInfraAssessmentReport"

@@ -1,7 +1,5 @@
 """Label selectors, and an index that answers one without looking at every object."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, Protocol, TypeVar
 

@@ -1,7 +1,5 @@
 """Between text and a list of documents."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial

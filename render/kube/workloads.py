@@ -1,7 +1,5 @@
 """Finding the pod templates in an object, whatever kind of workload it is."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from render.fields import FieldPath, Map, dig, mapping

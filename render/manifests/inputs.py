@@ -1,7 +1,5 @@
 """The forms in which the library and the commands take existing manifests."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The `ResourceList` that kustomize and kpt exchange with a function."""
 
-from __future__ import annotations
-
 import re
 
 from msgspec import Struct

@@ -1,7 +1,5 @@
 """The marks by which our own files are known: an output folder's index, and a golden file's first line."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from msgspec import Struct

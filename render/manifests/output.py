@@ -1,7 +1,5 @@
 """A target as a folder with one file for each object, and an index of what was written."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter

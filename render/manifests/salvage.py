@@ -1,7 +1,5 @@
 """Reading what can be read of a folder from a source tree, where Go templates and other files stand among manifests."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from contextlib import suppress

@@ -3,8 +3,6 @@
 An option is a key of render.yaml, in snake case. `config` names a file that holds more of them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict, get_origin

@@ -1,10 +1,6 @@
 """The keys of render.yaml, and of the settings that `inject`, `check` and `audit` take from a file."""
 
-from __future__ import annotations
-
 from typing import Any
-
-from msgspec import field
 
 from render.errors import RenderError
 from render.kube import names
@@ -29,8 +25,8 @@ class SourceSettings(Settings):
     """The chart's values. Without this key, it gets the target's."""
     values_key: str = ""
     """The key of the target's values that the chart gets, over its own `values`."""
-    values_files: list[str] = field(default_factory=list)
-    api_versions: list[str] = field(default_factory=list)
+    values_files: list[str] = []
+    api_versions: list[str] = []
     kube_version: str = ""
     namespace: str = ""
     """Where this source's objects go, in place of the target's namespace."""
@@ -62,48 +58,48 @@ class StepSettings(Settings):
 
     bundle: str | None = None
     namespace: str = ""
-    images: dict[str, str] = field(default_factory=dict)
-    image_fields: list[str] = field(default_factory=list)
+    images: dict[str, str] = {}
+    image_fields: list[str] = []
     """Further places where images stand, each as `KIND:PATH`."""
-    protect: list[str | Protect] = field(default_factory=list)
+    protect: list[str | Protect] = []
     network_policy: bool = False
     """The default for every `protect` entry."""
-    apps: list[App] = field(default_factory=list)
-    mirrors: dict[str, str] = field(default_factory=dict)
-    waive: list[str] = field(default_factory=list)
-    deny: list[str] = field(default_factory=list)
+    apps: list[App] = []
+    mirrors: dict[str, str] = {}
+    waive: list[str] = []
+    deny: list[str] = []
     kube_version: str = ""
     """The cluster's version of Kubernetes, for the checks and for charts."""
     profile: str = ""
     """For an OpenShift release: the cluster profile whose objects are checked together."""
     feature_set: str = ""
-    feature_gates: list[str] = field(default_factory=list)
+    feature_gates: list[str] = []
 
 
 class TargetSettings(StepSettings):
     """What one target is made from. At the top of the file, each key is the default for every target."""
 
-    extends: str | list[str] = field(default_factory=list)
+    extends: str | list[str] = []
     """Bases, whose settings this one adds to. A later one wins."""
     provider: str | None = None
-    sources: list[str | SourceSettings] = field(default_factory=list)
-    values: dict[str, Any] = field(default_factory=dict)
-    values_files: list[str] = field(default_factory=list)
+    sources: list[str | SourceSettings] = []
+    values: dict[str, Any] = {}
+    values_files: list[str] = []
     """Files of values, which the `values` beside them override."""
     create_namespace: bool = False
     """Add a Namespace for the target's namespace and each source's, where the sources have none."""
-    patches: list[str | PatchSettings] = field(default_factory=list)
-    cluster_scoped: list[str] = field(default_factory=list)
+    patches: list[str | PatchSettings] = []
+    cluster_scoped: list[str] = []
     """Custom kinds that `namespace` must leave alone, where their CRDs are not among the sources."""
-    mask: list[str] = field(default_factory=list)
+    mask: list[str] = []
 
 
 class ProjectSettings(TargetSettings):
     """A manifest-render project."""
 
-    targets: dict[str, TargetSettings | None] = field(default_factory=dict)
-    bases: dict[str, TargetSettings | None] = field(default_factory=dict)
+    targets: dict[str, TargetSettings | None] = {}
+    bases: dict[str, TargetSettings | None] = {}
     """Named sections of settings, for `extends`. They are not built."""
-    include: list[str] = field(default_factory=list)
+    include: list[str] = []
     """Other project files, whose bases and targets join these."""
     golden: str = "golden"

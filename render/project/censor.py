@@ -1,7 +1,5 @@
 """helm's errors without the user's values, any of which may be a secret."""
 
-from __future__ import annotations
-
 import base64
 import json
 import re

@@ -1,7 +1,5 @@
 """What a Helm chart's text shows. It reads no key, and calls no function, that it never mentions."""
 
-from __future__ import annotations
-
 import io
 import re
 import tarfile

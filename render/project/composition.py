@@ -1,7 +1,5 @@
 """Reading a project file with those that it includes, and finding the sections of settings that make each target."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from pathlib import Path

@@ -3,8 +3,6 @@
 Nothing is predicted: files are read and templates are rendered. Only parsing, helm and the steps are spared.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any

@@ -1,7 +1,5 @@
 """Telling a project's own output and golden files from its sources, where the two share a folder."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The values that a chart gets from a target and from its own source, and how they are handed to helm."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """A kustomization as a source, built by the user's own kustomize."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path

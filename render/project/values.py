@@ -1,7 +1,5 @@
 """A target's values: layers merged in order, each remembering where it was written."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path

@@ -1,11 +1,9 @@
 """What is asked, and the verdict on each port. Planning makes these, and editing only reads them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from typing import Any, Literal, NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from render.errors import Position, RenderError
 from render.fields import Map
@@ -162,7 +160,7 @@ class Refusal(Struct, frozen=True):
     entry: Protect
     pod: Pod | None = None
     port: int | None = None
-    remedy: Map = field(default_factory=dict)
+    remedy: Map = {}
     """Settings that would resolve it. With none, the port can only be left out."""
 
 

@@ -1,7 +1,5 @@
 """Reporting every refusal at once, with settings that resolve them all."""
 
-from __future__ import annotations
-
 from render import settings
 from render.errors import RenderError
 from render.fields import Map

@@ -50,9 +50,9 @@ class Protect(Settings, omit_defaults=True):
     keep_bind: bool | None = None
     network_policy: bool | None = None
     """The cluster enforces NetworkPolicies, and the input holds all that select these pods."""
-    open_paths: list[str] = field(default_factory=list)
+    open_paths: list[str] = []
     """Paths on the port that serve only health, and that probes may reach with no token."""
-    allow_paths: list[str] = field(default_factory=list)
+    allow_paths: list[str] = []
     """Paths besides the metrics that callers with a token may ask for. `*` stands for any text but a slash."""
     cmd: list[str] | None = None
     """The image's own CMD, for a container with no `command` or `args` that must be given a flag."""
@@ -60,7 +60,7 @@ class Protect(Settings, omit_defaults=True):
     service_name: str = ""
     resource_attributes: ResourceAttributes | None = None
     client_ca: str = field(default="", name="clientCA")
-    cipher_suites: list[str] = field(default_factory=list)
+    cipher_suites: list[str] = []
     min_tls_version: TlsVersion | None = None
     resources: dict[str, Any] | None = None
 

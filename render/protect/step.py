@@ -1,7 +1,5 @@
 """The step `protect`: plan every port, and then edit or refuse."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from msgspec import Struct

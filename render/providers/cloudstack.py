@@ -1,7 +1,5 @@
 """The CloudStack provider for Cluster API (CAPC), behind the proxy and on the bundle's images."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 from typing import Any

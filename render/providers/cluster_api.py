@@ -1,11 +1,7 @@
 """Cluster API as EKS Anywhere ships it: the core, bootstrap, control plane, etcd and machine controllers."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any, Literal
-
-from msgspec import field
 
 from render.errors import RenderError, suggest
 from render.image import bundle, reference
@@ -22,7 +18,7 @@ class Values(Settings):
     components: str | dict[str, str] = ""
     """Files or URLs in place of the bundle's, by clusterctl's label. One alone is the infrastructure's."""
     metadata: str | dict[str, str] = ""
-    variables: dict[str, Any] = field(default_factory=dict)
+    variables: dict[str, Any] = {}
     overrides_folder: str = ""
     tls: str = "self-signed"
     monitor: bool = False

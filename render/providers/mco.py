@@ -1,7 +1,5 @@
 """OpenShift's Machine Config Operator: its workloads, their proxies, and the CRI-O proxy on every node."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Annotated, Literal
 

@@ -1,7 +1,5 @@
 """Metrics endpoints as a table, Markdown and JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from render.jobs.audit import Endpoint

@@ -1,7 +1,5 @@
 """Differences as text, Markdown and JSON. For people, a change that several targets share is shown once."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Findings as text, JSON, SARIF and GitHub annotations."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from inspect import getdoc
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The outcome of `render test` as text and as JUnit XML."""
 
-from __future__ import annotations
-
 from render.compare.golden import Outcome
 from render.reports.text import printable
 

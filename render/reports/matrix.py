@@ -1,7 +1,5 @@
 """The communication matrix as a table, CSV, JSON, YAML and Markdown."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Callable

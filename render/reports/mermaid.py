@@ -1,7 +1,5 @@
 """The wiring as a Mermaid flowchart: monitor, Service, proxy, app."""
 
-from __future__ import annotations
-
 import re
 
 from render.wiring import Pod, Service, Wiring

@@ -1,7 +1,5 @@
 """Rows of text as a table, in a terminal or in Markdown. The first row is the heading."""
 
-from __future__ import annotations
-
 from render.reports.text import markdown_text, one_line
 
 

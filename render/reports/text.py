@@ -1,7 +1,5 @@
 """Text from manifests, made safe for a terminal, Markdown and JSON."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any

@@ -1,7 +1,5 @@
 """A target's values as a table and as JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from render.jobs.values import SetValue

@@ -1,7 +1,5 @@
 """Secrets that are known by their form, inside a longer text: keys, logins in URLs, and `password: VALUE`."""
 
-from __future__ import annotations
-
 import binascii
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Putting something else in the place of each secret. Golden files, diffs, messages and file modes all ask here."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable

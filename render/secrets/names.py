@@ -1,7 +1,5 @@
 """Secrets that are known by the name which they stand under, in any case or word order."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from itertools import pairwise

@@ -58,10 +58,6 @@ def passwords_among(values: Map) -> Finder:
     return Finder(text for text in found if len(text) >= SHORTEST and text.lower() not in _COMMON)
 
 
-def texts_in(values: Any) -> list[str]:
-    return [text for _, text in _named_texts(values)]
-
-
 def _named_texts(values: Any) -> Iterator[tuple[str, str]]:
     for holder, key in everything([values]):
         if isinstance(holder[key], str | int | float) and not isinstance(holder[key], bool):

@@ -1,7 +1,5 @@
 """Walking settings beside their types, to forgive what has one meaning and to name the line of what has none."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar

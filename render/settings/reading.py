@@ -1,7 +1,5 @@
 """The base of every struct of settings, and filling one from a file."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar

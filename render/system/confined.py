@@ -1,7 +1,5 @@
 """Running a function in a forked copy of this process, which the kernel holds to limits of time and memory."""
 
-from __future__ import annotations
-
 import os
 import pickle
 import resource

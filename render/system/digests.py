@@ -1,7 +1,5 @@
 """Digests of files and folders, each worked out once in a run."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Fetching a URL over HTTPS, through a cache."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable

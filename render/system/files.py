@@ -1,7 +1,5 @@
 """Finding and reading files."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress

@@ -5,8 +5,6 @@ one system call. If one exchange fails, those before it are undone. Before a fol
 saved in it in the meantime is moved to the one that stays.
 """
 
-from __future__ import annotations
-
 import fcntl
 import json
 import os

@@ -1,7 +1,5 @@
 """The one way to a server, for downloads and registries alike. Only a run that needs the network imports this."""
 
-from __future__ import annotations
-
 import os
 import re
 import ssl

@@ -1,7 +1,5 @@
 """Running one job for each of many targets, on every core, with results in the order of the input."""
 
-from __future__ import annotations
-
 import os
 import signal
 import threading

@@ -1,7 +1,5 @@
 """Running the user's own helm, kustomize and git."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Mapping

@@ -6,8 +6,6 @@ weigh. At anything else it stops with `TooHeavy`, and starts again in a confined
 therefore slower, and never unsafe.
 """
 
-from __future__ import annotations
-
 import time
 from collections.abc import ItemsView, Iterable, KeysView, ValuesView
 from types import GeneratorType

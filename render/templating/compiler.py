@@ -1,7 +1,5 @@
 """Compiling a template to code that yields pieces and keeps to the budget, and noting which values it reads."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from types import CodeType
 from typing import Any

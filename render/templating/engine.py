@@ -1,7 +1,5 @@
 """Jinja's sandbox, set up to produce pieces instead of text."""
 
-from __future__ import annotations
-
 import os
 import traceback
 from collections.abc import Iterable, Iterator, MutableMapping

@@ -1,7 +1,5 @@
 """The filters that templates have besides Jinja's own. A new one is a function and a row in FILTERS."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import json

@@ -1,7 +1,5 @@
 """The four names that every template sees."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Strategic merge as kustomize does it, and JSON merge (RFC 7386)."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from render.errors import RenderError

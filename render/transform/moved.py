@@ -1,7 +1,5 @@
 """Making every reference to a moved object follow it to its new namespace."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from typing import Any

@@ -1,7 +1,5 @@
 """Moving a release to a namespace: which objects go, and which stay."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

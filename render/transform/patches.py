@@ -1,13 +1,11 @@
 """Aiming patches at objects, and applying them."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from render.errors import Position, RenderError, suggest
 from render.fields import Map, clone, describe, dig, ensure_map, same, string
@@ -29,7 +27,7 @@ class Aim(Settings):
     namespace: str = ""
     group: str = ""
     version: str = ""
-    labels: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = {}
     label_selector: str = ""
     annotation_selector: str = ""
 

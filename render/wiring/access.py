@@ -1,7 +1,5 @@
 """Who may do what, as far as the roles and bindings in the input show. The checks and `diff` both ask here."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

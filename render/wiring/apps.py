@@ -1,14 +1,12 @@
 """The table of known apps: its rows, and finding the row for a container. The shipped rows are in apps.yaml."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated
 
-from msgspec import Meta, field
+from msgspec import Meta
 
 from render import settings
 from render.errors import RenderError
@@ -69,20 +67,20 @@ class MetricsPort(Versioned):
     port: Annotated[int, Meta(ge=1, le=65535)] | None = None
     host: str = ""
     """The address that it listens on by default. Empty for all."""
-    port_from: list[str] = field(default_factory=list)
-    bind: list[str | BindOption] = field(default_factory=list)
+    port_from: list[str] = []
+    bind: list[str | BindOption] = []
     no_bind: str = ""
     """Why there is no `bind`."""
-    no_bind_when: list[str] = field(default_factory=list)
-    open_paths: list[str] = field(default_factory=list)
-    paths: list[str] = field(default_factory=list)
+    no_bind_when: list[str] = []
+    open_paths: list[str] = []
+    paths: list[str] = []
     """Other paths on which it gives out its data, or takes calls."""
     shared: bool = False
     """The port also serves the app's own clients."""
     optional: bool = False
     """A config file decides whether it listens, so it counts only where the manifests point at it."""
-    on_when: list[str] = field(default_factory=list)
-    off_when: list[str] = field(default_factory=list)
+    on_when: list[str] = []
+    off_when: list[str] = []
     auth: bool = False
     auth_option: str = ""
     tls: bool = False
@@ -105,7 +103,7 @@ class App(Settings):
     """The image's own CMD, which `args` replaces."""
     cmd_since: str = ""
     source: str = ""
-    metrics: list[MetricsPort] = field(default_factory=list)
+    metrics: list[MetricsPort] = []
 
     def __post_init__(self) -> None:
         # Users may well write a whole reference.

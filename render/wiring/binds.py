@@ -1,7 +1,5 @@
 """Recognising, from the names of its options, where an app listens."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import Literal, NamedTuple

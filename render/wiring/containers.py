@@ -1,13 +1,11 @@
 """A container, what its options say, and the ports that it listens on."""
 
-from __future__ import annotations
-
 import re
 from fnmatch import fnmatchcase
 from typing import Any
 from urllib.parse import unquote
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from render.fields import FieldPath, Map, maps, numbered, string
 from render.image import reference
@@ -57,7 +55,7 @@ class Container(Struct, eq=False):
     upstream: Address | None = None
     """The host and port on this pod that a proxy forwards to."""
     app: App | None = None
-    sockets: list[Socket] = field(default_factory=list)
+    sockets: list[Socket] = []
     """Where `app` serves its metrics."""
 
     def socket_on(self, port: int) -> Socket | None:

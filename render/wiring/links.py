@@ -1,7 +1,5 @@
 """What points at a pod's ports: Services and monitors."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from msgspec import Struct

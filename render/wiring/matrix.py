@@ -1,7 +1,5 @@
 """The communication matrix: the ports that nodes must accept, from the files alone."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct

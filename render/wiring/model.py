@@ -1,7 +1,5 @@
 """All the objects of one cluster, joined up."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, partial

@@ -1,7 +1,5 @@
 """Which nodes a pod can run on, and which of its ports are on the node itself."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 

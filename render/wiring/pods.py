@@ -1,7 +1,5 @@
 """Pods, whatever kind of workload holds them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Reading NetworkPolicies."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from render.fields import Map, maps, strings

@@ -1,7 +1,5 @@
 """What kube-rbac-proxy accepts on its command line."""
 
-from __future__ import annotations
-
 import re
 
 from render.errors import suggest

@@ -1,7 +1,5 @@
 """The `keep` and `drop` rules by which a monitor picks its targets."""
 
-from __future__ import annotations
-
 import re
 
 from render.fields import Map, maps, string, strings

@@ -1,7 +1,5 @@
 """Where a known app serves its metrics, given its version and its options."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from msgspec import Struct

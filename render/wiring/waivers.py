@@ -1,7 +1,5 @@
 """Waiving a check for an object, and noticing a waiver that has outlived its finding."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from msgspec import Struct

@@ -1,7 +1,5 @@
 """Building Python data from libyaml's events."""
 
-from __future__ import annotations
-
 import binascii
 import marshal
 import re

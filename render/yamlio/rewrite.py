@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Struct
 from yaml import CollectionEndEvent, CollectionStartEvent, MappingStartEvent
 from yaml._yaml import CParser
 
@@ -33,7 +33,7 @@ class _Node(Struct):
     """`dict` or `list`; None for a scalar or an alias."""
     style: str = ""
     """A scalar's quote, `|` or `>`; or `flow`, for a map or list in brackets."""
-    parts: list[_Node] = field(default_factory=list)
+    parts: list[_Node] = []
     """Items; or keys and values in turn."""
 
 

@@ -1,7 +1,5 @@
 """What an unquoted scalar means to Kubernetes, whose reader is go-yaml v2."""
 
-from __future__ import annotations
-
 import json
 import math
 import re

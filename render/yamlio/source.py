@@ -1,7 +1,5 @@
 """The text of one YAML document, and the way back from a field to its file and line."""
 
-from __future__ import annotations
-
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Protocol
 

@@ -1,7 +1,5 @@
 """Cutting a file into its documents without reading them."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Writing block YAML that Kubernetes, YAML 1.1 and YAML 1.2 all read the same way."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable

@@ -1,13 +1,7 @@
 import pytest
 
 import render
-from tests.objects import (
-    config_map,
-    one,
-    secret,
-    stream,
-    workload,
-)
+from tests.objects import config_map, one, secret, stream, workload
 
 
 def test_every_change_to_the_objects_shows_in_the_yaml():

@@ -10,13 +10,7 @@ import yaml
 
 import render
 from render.cli.commands import COMMANDS
-from tests.objects import (
-    containers,
-    service,
-    stream,
-    workload,
-    write,
-)
+from tests.objects import containers, service, stream, workload, write
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -3,17 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.objects import (
-    TESTDATA,
-    config_map,
-    git,
-    secret,
-    service,
-    snapshot_of,
-    stream,
-    workload,
-    write,
-)
+from tests.objects import TESTDATA, config_map, git, secret, service, snapshot_of, stream, workload, write
 
 DEPLOYMENT = "golden/a/deployment_ns_app.yaml"
 

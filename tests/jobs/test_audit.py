@@ -3,14 +3,7 @@ import json
 import pytest
 
 import render
-from tests.objects import (
-    config_map,
-    monitor,
-    policy,
-    service,
-    stream,
-    workload,
-)
+from tests.objects import config_map, monitor, policy, service, stream, workload
 from tests.protect.helpers import PEER, binding, with_proxy
 
 

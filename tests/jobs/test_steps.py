@@ -6,16 +6,7 @@ import yaml
 import render
 from render.image import bundle, reference
 from render.image.reference import repository_of
-from tests.objects import (
-    TESTDATA,
-    build,
-    containers,
-    monitor,
-    service,
-    stream,
-    workload,
-    write,
-)
+from tests.objects import TESTDATA, build, containers, monitor, service, stream, workload, write
 from tests.protect.helpers import with_proxy
 
 MIRRORS = {"quay.io": "m.example/quay", "gcr.io": "m.example/gcr", "example.com": "m.example/own"}

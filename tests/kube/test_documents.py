@@ -3,13 +3,7 @@ import yaml
 
 import render
 from render.manifests import inputs
-from tests.objects import (
-    config_map,
-    service,
-    stream,
-    workload,
-    write,
-)
+from tests.objects import config_map, service, stream, workload, write
 
 CRD = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata:\n  name: a.example.com\nspec:\n"
 

@@ -7,16 +7,7 @@ from hypothesis import strategies as st
 
 import render
 from render.manifests import inputs, output
-from tests.objects import (
-    TESTDATA,
-    config_map,
-    secret,
-    snapshot_of,
-    stream,
-    thing,
-    workload,
-    write,
-)
+from tests.objects import TESTDATA, config_map, secret, snapshot_of, stream, thing, workload, write
 
 
 def test_only_files_that_render_wrote_are_removed(cli, tmp_path):

@@ -6,16 +6,7 @@ import subprocess
 import pytest
 
 import render
-from tests.objects import (
-    all_of,
-    config_map,
-    containers,
-    one,
-    stream,
-    thing,
-    workload,
-    write,
-)
+from tests.objects import all_of, config_map, containers, one, stream, thing, workload, write
 
 
 @pytest.mark.parametrize("source", ["chart", "{helm: chart, release: app}", "{helm: chart, values: {tag: '2'}}"])

@@ -2,11 +2,7 @@ import pytest
 
 import render
 from render.manifests import inputs
-from tests.objects import (
-    config_map,
-    stream,
-    write,
-)
+from tests.objects import config_map, stream, write
 
 
 def test_linked_folders_are_read_and_each_file_once(cli, tmp_path):

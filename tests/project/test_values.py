@@ -1,11 +1,7 @@
 import pytest
 
 from render.manifests import inputs
-from tests.objects import (
-    config_map,
-    stream,
-    write,
-)
+from tests.objects import config_map, stream, write
 
 TEMPLATE = stream(config_map(all="{{ values | to_json }}"))
 

@@ -1,16 +1,7 @@
 import pytest
 
 import render
-from tests.objects import (
-    all_of,
-    build,
-    containers,
-    one,
-    pod_template,
-    policy,
-    service,
-    workload,
-)
+from tests.objects import all_of, build, containers, one, pod_template, policy, service, workload
 from tests.protect.helpers import PEER, inject, refusal
 
 

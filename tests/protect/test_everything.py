@@ -1,14 +1,7 @@
 import pytest
 
 import render
-from tests.objects import (
-    containers,
-    monitor,
-    service,
-    stream,
-    workload,
-    write,
-)
+from tests.objects import containers, monitor, service, stream, workload, write
 from tests.protect.helpers import inject, refusal, with_proxy
 
 

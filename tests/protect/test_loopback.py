@@ -1,15 +1,7 @@
 import pytest
 
 import render
-from tests.objects import (
-    all_of,
-    config_map,
-    containers,
-    monitor,
-    one,
-    service,
-    workload,
-)
+from tests.objects import all_of, config_map, containers, monitor, one, service, workload
 from tests.protect.helpers import env, inject, refusal, with_proxy
 
 

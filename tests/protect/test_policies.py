@@ -5,16 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import render
-from tests.objects import (
-    all_of,
-    containers,
-    one,
-    pod_template,
-    policy,
-    service,
-    thing,
-    workload,
-)
+from tests.objects import all_of, containers, one, pod_template, policy, service, thing, workload
 from tests.protect.evaluator import passes, reaches
 from tests.protect.helpers import PEER, inject, refusal, with_proxy
 

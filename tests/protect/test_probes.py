@@ -1,14 +1,7 @@
 import pytest
 
 import render
-from tests.objects import (
-    containers,
-    monitor,
-    one,
-    pod_template,
-    service,
-    workload,
-)
+from tests.objects import containers, monitor, one, pod_template, service, workload
 from tests.protect.helpers import inject, refusal, with_proxy
 
 

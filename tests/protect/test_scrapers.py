@@ -3,17 +3,7 @@ import json
 import pytest
 
 import render
-from tests.objects import (
-    all_of,
-    config_map,
-    containers,
-    monitor,
-    one,
-    pod_template,
-    service,
-    thing,
-    workload,
-)
+from tests.objects import all_of, config_map, containers, monitor, one, pod_template, service, thing, workload
 from tests.protect.helpers import inject, refusal, with_proxy
 
 

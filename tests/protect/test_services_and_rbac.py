@@ -4,15 +4,7 @@ from hypothesis import strategies as st
 
 import render
 from render.kube import names
-from tests.objects import (
-    all_of,
-    containers,
-    one,
-    pod_template,
-    service,
-    thing,
-    workload,
-)
+from tests.objects import all_of, containers, one, pod_template, service, thing, workload
 from tests.protect.helpers import binding, inject, refusal
 
 

@@ -1,15 +1,7 @@
 import pytest
 
 import render
-from tests.objects import (
-    all_of,
-    containers,
-    one,
-    pod_template,
-    service,
-    thing,
-    workload,
-)
+from tests.objects import all_of, containers, one, pod_template, service, thing, workload
 from tests.protect.helpers import inject, refusal, with_proxy
 
 KINDS = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob", "Pod"]

@@ -5,15 +5,7 @@ import os
 import pytest
 
 import render
-from tests.objects import (
-    config_map,
-    secret,
-    snapshot_of,
-    stream,
-    thing,
-    workload,
-    write,
-)
+from tests.objects import config_map, secret, snapshot_of, stream, thing, workload, write
 
 
 def b64(text):

@@ -8,13 +8,7 @@ import pytest
 
 import render
 from render.system import folders
-from tests.objects import (
-    config_map,
-    limited,
-    snapshot_of,
-    stream,
-    write,
-)
+from tests.objects import config_map, limited, snapshot_of, stream, write
 
 
 @pytest.fixture(params=[["build", "-o", "golden"], ["test", "--update"]], ids=["build", "test"])

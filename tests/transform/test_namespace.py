@@ -1,18 +1,7 @@
 import pytest
 
 import render
-from tests.objects import (
-    all_of,
-    build,
-    config_map,
-    one,
-    policy,
-    secret,
-    service,
-    thing,
-    workload,
-    write,
-)
+from tests.objects import all_of, build, config_map, one, policy, secret, service, thing, workload, write
 
 
 def test_namespace_leaves_no_trace_of_the_old_one(real, tmp_path):

@@ -8,16 +8,7 @@ from hypothesis import strategies as st
 import render
 from render.settings import load
 from render.yamlio.writer import dump
-from tests.objects import (
-    TESTDATA,
-    build,
-    containers,
-    one,
-    stream,
-    thing,
-    workload,
-    write,
-)
+from tests.objects import TESTDATA, build, containers, one, stream, thing, workload, write
 from tests.protect.helpers import env
 
 

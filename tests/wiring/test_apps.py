@@ -6,12 +6,7 @@ import render
 from render.kube import options
 from render.manifests import inputs
 from render.wiring import Wiring, apps
-from tests.objects import (
-    build,
-    containers,
-    thing,
-    workload,
-)
+from tests.objects import build, containers, thing, workload
 
 ROWS = apps.shipped()
 

@@ -1,7 +1,5 @@
 """What a CRD demands of its objects beyond types: required fields, enums, bounds and patterns."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterator
 from functools import lru_cache

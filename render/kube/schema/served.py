@@ -1,7 +1,5 @@
 """Which releases of Kubernetes serve an API version, from its deprecation guide and its release notes."""
 
-from __future__ import annotations
-
 import re
 
 from render.errors import RenderError

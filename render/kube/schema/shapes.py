@@ -10,8 +10,6 @@ A shape is one of:
     [shape, "key", ...]                a list that a strategic merge pairs by these keys ("" for scalars)
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path

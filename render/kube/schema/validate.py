@@ -1,7 +1,5 @@
 """Holding an object to its shape and its rules. Messages name fields and types, never values."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import chain

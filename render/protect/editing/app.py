@@ -1,7 +1,5 @@
 """The app's own container: its address, its declared port and its probes."""
 
-from __future__ import annotations
-
 from render.fields import Map, dig, maps
 from render.kube import options
 from render.protect.editing.editor import Editor

@@ -1,7 +1,5 @@
 """The order of the edits."""
 
-from __future__ import annotations
-
 from render.fields import string
 from render.image.bundle import PROXY_IMAGE
 from render.kube import olm

@@ -4,8 +4,6 @@ Policies only ever add to what is admitted, so none can close a port that anothe
 must stop covering it; and a pod that had no policy gets one that admits everyone to everything else.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from render.fields import Map, clone, ensure_map, mapping, maps, sequence

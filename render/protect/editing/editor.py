@@ -1,7 +1,5 @@
 """What all the edits of one run share: the log of changes, and adding objects under free names."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Egress rules that led to a plain port also lead to its proxy, and to no other pod."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Scrapers follow the port: ServiceMonitors, PodMonitors and `prometheus.io` annotations."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 from msgspec import to_builtins

@@ -1,7 +1,5 @@
 """Ingress rules follow the port, and admit no peer that they did not admit before."""
 
-from __future__ import annotations
-
 from render.fields import Map, clone, mapping, maps, same
 from render.kube.document import Document
 from render.protect.editing.editor import Editor

@@ -1,7 +1,5 @@
 """What the proxy may ask the API server, and writing roles and bindings."""
 
-from __future__ import annotations
-
 from itertools import count
 
 from render.fields import Map, canonical, clone, dig, maps, strings

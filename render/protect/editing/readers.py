@@ -1,7 +1,5 @@
 """Who may read through a proxy: what it asks about a caller, and the roles that grant that."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from functools import cached_property

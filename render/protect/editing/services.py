@@ -1,7 +1,5 @@
 """The Service in front of the proxy: an existing one that follows the port, or a new one."""
 
-from __future__ import annotations
-
 from render.protect.editing.editor import Editor
 from render.protect.plan import PortPlan
 from render.wiring import Route

@@ -1,7 +1,5 @@
 """The kube-rbac-proxy container: writing one, or bringing an existing one up to date."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from itertools import count

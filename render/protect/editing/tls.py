@@ -1,7 +1,5 @@
 """The proxy's serving certificate, its client CA, and how a scraper comes to trust it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Holding the user's `bindArg` to what it must do: leave the app on loopback, in plain HTTP."""
 
-from __future__ import annotations
-
 import re
 
 from render.fields import clone

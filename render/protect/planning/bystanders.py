@@ -1,7 +1,5 @@
 """Refusing to protect a port on which something depends that cannot follow it."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Choosing how a port is closed: by moving it to loopback where that can be done, and else by policy."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from render.protect.plan import CannotProtect, Closing, Port

@@ -1,7 +1,5 @@
 """What must hold of a workload before any proxy can be put in it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from render.fields import describe, dig, format_path, maps

@@ -1,7 +1,5 @@
 """Choosing each new proxy's port."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator

@@ -5,8 +5,6 @@ So it is either held to the paths that scrapers need, or made to ask about a res
 changes nothing for scrapers, but `--allow-paths` cannot stand beside the `--ignore-paths` that probes need.
 """
 
-from __future__ import annotations
-
 import re
 
 from render import settings

@@ -1,7 +1,5 @@
 """Finding the ports that the entries mean."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 
 from render.errors import RenderError, suggest

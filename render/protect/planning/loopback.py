@@ -1,7 +1,5 @@
 """Finding the options that move an app to loopback, without which a proxy protects nothing."""
 
-from __future__ import annotations
-
 from msgspec import Struct
 
 from render.kube import options

@@ -1,7 +1,5 @@
 """The order in which ports are planned: each by itself, and then those that share something."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager

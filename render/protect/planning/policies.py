@@ -1,7 +1,5 @@
 """Which rules of NetworkPolicies must follow a port, and whether a policy can close it."""
 
-from __future__ import annotations
-
 from render.fields import Map, everything, mapping, maps
 from render.kube.document import Document
 from render.kube.kinds import qualified_kind

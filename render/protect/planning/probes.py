@@ -1,7 +1,5 @@
 """Keeping probes and lifecycle hooks alive, without letting them open the metrics."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The scrapers of a port, and the relabelings that must follow it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Deciding a proxy's name, image and resources, and the name of its port."""
 
-from __future__ import annotations
-
 from decimal import Decimal
 
 from render.fields import Map, clone, dig, mapping, maps, string

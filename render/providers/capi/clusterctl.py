@@ -1,7 +1,5 @@
 """clusterctl's configuration file, made from an EKS Anywhere bundle."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path

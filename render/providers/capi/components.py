@@ -1,7 +1,5 @@
 """The Cluster API providers of an EKS Anywhere bundle, and reading their manifests. A new provider is a row."""
 
-from __future__ import annotations
-
 import re
 from pathlib import PurePosixPath
 

@@ -1,7 +1,5 @@
 """Filling in `${VAR:=default}` as clusterctl does."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from typing import Any

@@ -1,8 +1,6 @@
 """What a cluster's options add to its API server: OIDC, the IAM authenticator, and encryption of etcd's data."""
 
-from __future__ import annotations
-
-from msgspec import Struct, field
+from msgspec import Struct
 
 from render.fields import Map
 from render.providers.cloudstack_cluster.cluster_file import ClusterFile, Encryption, Oidc
@@ -18,8 +16,8 @@ _KMS_SOCKETS = "/var/run/kmsplugin/"
 
 class Addition(Struct, frozen=True):
     flags: dict[str, str]
-    volumes: list[Map] = field(default_factory=list)
-    files: list[Map] = field(default_factory=list)
+    volumes: list[Map] = []
+    files: list[Map] = []
 
 
 def volume(name: str, on_the_node: str, mounted: str, kind: str = "") -> Map:

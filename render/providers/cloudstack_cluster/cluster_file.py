@@ -1,7 +1,5 @@
 """An EKS Anywhere cluster file for CloudStack, read strictly: a field is understood or refused, never dropped."""
 
-from __future__ import annotations
-
 from typing import Annotated, Any, Literal, TypeVar
 
 from msgspec import Meta, Struct, field
@@ -50,9 +48,9 @@ class AvailabilityZone(Settings):
 
 
 class Datacenter(Settings):
-    availability_zones: list[AvailabilityZone] = field(default_factory=list)
+    availability_zones: list[AvailabilityZone] = []
     # The older form, which stands for one availability zone for each of `zones`.
-    zones: list[Zone] = field(default_factory=list)
+    zones: list[Zone] = []
     domain: str = ""
     account: str = ""
     management_api_endpoint: str = ""
@@ -79,18 +77,18 @@ class Disk(Identifier, kw_only=True):
 
 class User(Settings):
     name: str
-    ssh_authorized_keys: list[str] = field(default_factory=list)
+    ssh_authorized_keys: list[str] = []
 
 
 class Machine(Settings):
     template: Identifier
     compute_offering: Identifier
     disk_offering: Disk | None = None
-    users: list[User] = field(default_factory=list)
+    users: list[User] = []
     affinity: Literal["", "pro", "anti", "no"] = ""
-    affinity_group_ids: list[str] = field(default_factory=list)
-    user_custom_details: dict[str, str] = field(default_factory=dict)
-    symlinks: dict[AbsolutePath, AbsolutePath] = field(default_factory=dict)
+    affinity_group_ids: list[str] = []
+    user_custom_details: dict[str, str] = {}
+    symlinks: dict[AbsolutePath, AbsolutePath] = {}
 
 
 class Taint(Sparse):
@@ -118,22 +116,22 @@ class HealthCheck(Settings):
 
 class NodeGroup(Settings):
     machine_group_ref: Ref
-    taints: list[Taint] = field(default_factory=list)
-    labels: dict[str, str] = field(default_factory=dict)
+    taints: list[Taint] = []
+    labels: dict[str, str] = {}
     kubelet_configuration: Map | None = None
     upgrade_rollout_strategy: Rollout | None = None
     machine_health_check: HealthCheck = field(default_factory=HealthCheck)
 
 
-class Endpoint(Settings):
+class ApiAddress(Settings):
     host: str
 
 
 class ControlPlane(NodeGroup, kw_only=True):
     count: Count
-    endpoint: Endpoint
-    cert_sans: list[str] = field(default_factory=list)
-    api_server_extra_args: dict[str, str] = field(default_factory=dict)
+    endpoint: ApiAddress
+    cert_sans: list[str] = []
+    api_server_extra_args: dict[str, str] = {}
     audit_policy_content: str = ""
     skip_load_balancer_deployment: bool = False
 
@@ -167,7 +165,7 @@ class Dns(Settings):
     resolv_conf: ResolvConf = field(default_factory=ResolvConf)
 
 
-class Nodes(Settings):
+class NodeRanges(Settings):
     cidr_mask_size: Count = 0
 
 
@@ -175,7 +173,7 @@ class Network(Settings):
     pods: Cidrs
     services: Cidrs
     dns: Dns = field(default_factory=Dns)
-    nodes: Nodes = field(default_factory=Nodes)
+    nodes: NodeRanges = field(default_factory=NodeRanges)
     cni: Any = None
     cni_config: Any = None
 
@@ -183,7 +181,7 @@ class Network(Settings):
 class Proxy(Settings):
     http_proxy: str
     https_proxy: str
-    no_proxy: list[str] = field(default_factory=list)
+    no_proxy: list[str] = []
 
 
 class OciNamespace(Settings):
@@ -194,7 +192,7 @@ class OciNamespace(Settings):
 class Mirror(Settings):
     endpoint: Host
     port: Annotated[str, Meta(pattern=r"^[0-9]*\Z")] = ""
-    oci_namespaces: list[OciNamespace] = field(default_factory=list)
+    oci_namespaces: list[OciNamespace] = []
     ca_cert_content: str = ""
     insecure_skip_verify: bool = False
     authenticate: bool = False
@@ -216,7 +214,7 @@ class Oidc(Settings):
     groups_prefix: str = ""
     username_claim: str = ""
     username_prefix: str = ""
-    required_claims: Annotated[list[Claim], Meta(max_length=1)] = field(default_factory=list)
+    required_claims: Annotated[list[Claim], Meta(max_length=1)] = []
 
 
 class Iam(Settings):
@@ -250,13 +248,13 @@ class Spec(Settings):
     control_plane_configuration: ControlPlane
     datacenter_ref: Ref
     cluster_network: Network
-    worker_node_group_configurations: list[Workers] = field(default_factory=list)
+    worker_node_group_configurations: list[Workers] = []
     external_etcd_configuration: Etcd | None = None
     proxy_configuration: Proxy | None = None
     registry_mirror_configuration: Mirror | None = None
     pod_iam_config: PodIam | None = None
-    identity_provider_refs: list[Ref] = field(default_factory=list)
-    etcd_encryption: list[Encryption] = field(default_factory=list)
+    identity_provider_refs: list[Ref] = []
+    etcd_encryption: list[Encryption] = []
     machine_health_check: HealthCheck = field(default_factory=HealthCheck)
     eksa_version: str = ""
     # These concern other parts of EKS Anywhere, and change none of the objects made here.

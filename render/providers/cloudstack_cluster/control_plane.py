@@ -1,7 +1,5 @@
 """The configuration of a cluster's control plane and of its external etcd."""
 
-from __future__ import annotations
-
 from render.fields import Map
 from render.providers import Context
 from render.providers.cloudstack_cluster import nodes

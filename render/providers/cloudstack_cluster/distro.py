@@ -1,7 +1,5 @@
 """What an EKS Distro release pins for a cluster: its Kubernetes, etcd and CoreDNS."""
 
-from __future__ import annotations
-
 from msgspec import Struct
 
 from render.errors import Position, RenderError

@@ -1,7 +1,5 @@
 """Naming the templates, which cannot be changed in place, by a hash of their content."""
 
-from __future__ import annotations
-
 from hashlib import sha256
 
 from render.fields import canonical, everything, string

@@ -1,7 +1,5 @@
 """What a CloudStack node runs and writes as it boots. Every value is quoted for the language that it lands in."""
 
-from __future__ import annotations
-
 import json
 import re
 from base64 import b64encode

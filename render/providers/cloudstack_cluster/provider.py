@@ -1,7 +1,5 @@
 """The values of `cloudstack-cluster`, and the variables that its template gets."""
 
-from __future__ import annotations
-
 import os
 import re
 from functools import cache, partial

@@ -1,7 +1,5 @@
 """What EKS Anywhere's validators refuse in a cluster file, beyond its shape."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from ipaddress import ip_address, ip_network

@@ -1,7 +1,5 @@
 """Rules for RBAC, and for what extends the API: webhooks, CRDs and APIServices."""
 
-from __future__ import annotations
-
 from render.fields import Map, maps, string, strings
 from render.kube import names
 from render.kube.schema.rules import formats as f

@@ -1,7 +1,5 @@
 """Rules for containers and their parts."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

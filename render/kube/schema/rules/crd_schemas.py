@@ -1,7 +1,5 @@
 """What the schema inside a CRD must be like: known keywords, and a type for every part."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

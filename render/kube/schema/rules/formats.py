@@ -1,7 +1,5 @@
 """The formats of values that several rules share, and those that take some parsing."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from decimal import Decimal

@@ -4,8 +4,6 @@ A rule looks at one map, and at nothing above it. In its paths, `*` stands for e
 null, of the wrong type or still a `${VAR}` breaks no rule: the walk reports types, and the rest cannot be known.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 

@@ -4,8 +4,6 @@ Required fields and enums come from the server's OpenAPI, through the generated 
 from what the server does, and tests/test_against_a_dry_run.py holds them all to it.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from functools import cache
 

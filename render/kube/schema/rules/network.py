@@ -1,7 +1,5 @@
 """Rules for Services, Ingresses and NetworkPolicies."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from ipaddress import ip_network
 

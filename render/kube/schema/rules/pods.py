@@ -1,7 +1,5 @@
 """Rules for pod specs: volumes, scheduling, DNS and the like."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from render.fields import Map, dig, maps, numbered, string

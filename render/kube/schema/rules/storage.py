@@ -1,7 +1,5 @@
 """Rules for config, quotas and storage."""
 
-from __future__ import annotations
-
 import binascii
 import json
 from collections.abc import Iterator

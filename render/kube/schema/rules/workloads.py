@@ -1,7 +1,5 @@
 """Rules for what makes, scales and guards pods."""
 
-from __future__ import annotations
-
 from render.fields import Map, dig, mapping, sequence
 from render.kube.schema.rules import formats as f
 from render.kube.schema.rules.forms import (
