@@ -58,7 +58,7 @@ def run(
     wiring: Wiring, denied: Collection[str] = (), *, report_unused: bool = True, skip: Collection[str] = ()
 ) -> list[Finding]:
     """Every finding that is not waived, in the order of the input. Those of a denied check are errors."""
-    checks, secrets = every_check(), Secrets(wiring.documents)
+    checks, secrets = every_check(), Secrets([*wiring.documents, *wiring.existing])
     idle = {check.id for check in checks if check.is_on_request or check.id in skip}.difference(denied)
     findings = []
     used: set[object] = set()
@@ -66,6 +66,8 @@ def run(
         if check.id in idle:
             continue
         for problem in check.find(wiring):
+            if (problem.on.document if isinstance(problem.on, Pod) else problem.on) in wiring.existing:
+                continue
             if waivers := wiring.waivers.covering(check.id, problem.on, problem.port):
                 used.update(waivers)
             else:

@@ -57,7 +57,7 @@ def build(arguments: Namespace, terminal: Terminal) -> int:
         result = runner.build_one(targets)
         terminal.write(result.to_yaml())
         terminal.say(*_remarks(result.findings, result.notes))
-        return 0
+        return _left_open(result.refused, terminal)
 
     from render.jobs.write import findings_of, notes_of, write
 
@@ -65,7 +65,13 @@ def build(arguments: Namespace, terminal: Terminal) -> int:
     terminal.say(*_remarks(findings_of(written), notes_of(written)))
     objects = count(sum(each.objects for each in written), "object")
     terminal.say(f"Wrote {objects} of {count(len(written), 'target')} to {arguments.output}")
-    return 0
+    return _left_open(list(dict.fromkeys(finding for each in written for finding in each.refused)), terminal)
+
+
+def _left_open(refused: list[Finding], terminal: Terminal) -> int:
+    if refused:
+        terminal.say(*map(str, refused), f"{count(len(refused), 'port')} could not be protected.")
+    return 1 if refused else 0
 
 
 def audit(arguments: Namespace, terminal: Terminal) -> int:
@@ -88,8 +94,9 @@ def inject(arguments: Namespace, terminal: Terminal) -> int:
     if result.was_protected:
         terminal.say("Already protected; nothing changed.")
     terminal.say(*result.changes, *_remarks(result.findings, result.notes))
+    status = _left_open(result.refused, terminal)
     terminal.write(result.to_yaml())  # Last, so that nothing is written if the report cannot be.
-    return 0
+    return status
 
 
 def _group_ports(given: list[tuple[str, Any]]) -> tuple[list[Map], Map]:

@@ -28,6 +28,8 @@ OPTIONS = {
     "cluster_scoped": Flag("--cluster-scoped", "KIND", "a custom kind that has no namespace", True),
     "protect": Flag("--protect", "[KIND/]NAME[:PORT]", "a workload and port, or '*' for all", True),
     "network_policy": Flag("--network-policy", "", "NetworkPolicies may close what cannot move to loopback"),
+    "keep_going": Flag("--keep-going", "", "protect what can be, report the rest, and exit 1"),
+    "existing": Flag("--existing", "FILE", "objects that are already in the cluster; they are only read", True),
     "bundle": Flag("--bundle", "FILE", "the release's images"),
     "images": Flag("--image", "REPOSITORY=NAME", "which of the bundle's images replaces one", True),
     "image_fields": Flag("--image-field", "KIND:PATH", "a further field that holds an image", True),

@@ -13,6 +13,7 @@ from render.protect.planning import planner
 from render.protect.settings import EVERYTHING, Protect
 from render.wiring import Pod, Wiring
 from render.wiring.exposure import State
+from render.wiring.mesh import MERGE_METRICS
 
 
 class Endpoint(Struct, frozen=True):
@@ -38,7 +39,10 @@ def audit(manifests: inputs.Manifests, config: Composed) -> list[Endpoint]:
 def _audit(manifests: inputs.Manifests, config: Composed) -> Iterator[Endpoint]:
     wiring = Criteria.of(config).wire_input(manifests, inputs.read(manifests))
     found = [
-        each for pod in wiring.pods for each in wiring.metrics_of(pod) if not (each.state == "open" and each.is_waived)
+        each
+        for pod in wiring.own_pods
+        for each in wiring.metrics_of(pod)
+        if not (each.state == "open" and each.is_waived)
     ]
     ways = _ways_to_close(wiring) if any(each.state == "open" for each in found) else {}
     for each in found:
@@ -73,6 +77,11 @@ def _ways_to_close(wiring: Wiring) -> dict[tuple[Pod, int | None], str]:
 def _way(plan: PortPlan) -> str:
     if plan.closing.way == "policy":
         return f"needs --network-policy, since {plan.closing.obstacle}"
-    settings = " ".join(map(str, plan.closing.settings)) or "the proxy to turn away other accounts"
+    in_files = (f"{setting} to {text}" for setting, text in plan.closing.in_files)
+    settings = " ".join([*map(str, plan.closing.settings), *in_files])
+    if not settings:
+        settings = (
+            "the proxy to turn away other accounts" if plan.port.exposure.everyones_path else f"{MERGE_METRICS}=false"
+        )
     proxy = f"behind {plan.sidecar.name}" if plan.port.adopted else f"add a proxy on :{plan.sidecar.port}"
     return f"set {settings}; {proxy}"

@@ -81,6 +81,7 @@ def build(target: Target, run: Run, is_gathering: bool = False) -> Built:
         wiring = recipe.criteria.wire(documents, wiring.namespace, unmirrored=context.mirrors.originals)
     documents, values = stream.in_apply_order(documents), [context.values.data, context.chart_values]
     result = Result(documents, wiring, outcome.findings, outcome.protected.changes, notes, extra=extra, values=values)
+    result.refused = outcome.protected.refused
     return Built(result, unread, context)
 
 
@@ -182,6 +183,7 @@ def _recipe(context: Context) -> Recipe:
         lock=context.lock,
         criteria=Criteria.of(config, context.target.is_shared),
         protect=protect_entries(config),
+        keeps_going=bool(config.setting("keepGoing").value),
         patches=patches,
         moves=True,
         cluster_scoped=config.values_of("clusterScoped"),
@@ -199,6 +201,7 @@ def _nested(plan: Plan, recipe: Recipe) -> str:
     fitting = replace(
         recipe,
         protect=[*provided, *(entry._replace(is_optional=True) for entry in recipe.protect)],
+        keeps_going=False,
         patches_must_match=False,
         templated=set(plan.documents),
         placed=set(plan.documents if plan.sets_namespace else ()),

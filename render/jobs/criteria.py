@@ -16,6 +16,7 @@ from render.kube.payload import Variant
 from render.kube.schema.served import Minor, minor_of
 from render.manifests import inputs
 from render.options.sections import Composed, Section
+from render.protect import earlier
 from render.protect.plan import Entry
 from render.protect.settings import as_entry
 from render.wiring import Wiring
@@ -31,6 +32,7 @@ class Criteria(Struct, frozen=True):
     minor: Minor | None
     images: ImageSettings
     variant: Variant
+    existing: Sequence[Document]
 
     @classmethod
     def of(cls, settings: Composed, is_shared: Callable[[Section], bool] = lambda section: True) -> Criteria:
@@ -46,13 +48,16 @@ class Criteria(Struct, frozen=True):
         fields = settings.parsed("imageFields", FieldPattern.parse)
         images = ImageSettings(fields, list(settings.merged("mirrors").values()))
         namespace = settings.setting("namespace").value or ""
-        return cls(namespace, settings.values_of("apps"), waivers, deny, minor, images, variant)
+        with settings.setting("existing").blaming():
+            existing = [each for path in settings.paths("existing") for each in inputs.read_dump(path)]
+        return cls(namespace, settings.values_of("apps"), waivers, deny, minor, images, variant, existing)
 
     def wire(self, documents: list[Document], namespace: str, **options: Any) -> Wiring:
         """Every variant of a release is edited, but only those that are installed together are judged."""
         documents = documents if options.get("to_edit") else self.variant.select(documents)
         settings: dict[str, Any] = {"apps": self.apps, "minor": self.minor, "images": self.images} | options
-        return Wiring(documents, namespace, waivers=self.waivers, **settings)
+        existing = earlier.others(self.existing, documents) if options.get("to_edit") else self.existing
+        return Wiring(documents, namespace, waivers=self.waivers, existing=existing, **settings)
 
     def wire_input(self, manifests: inputs.Manifests, documents: list[Document], **options: Any) -> Wiring:
         """A `Result` among the manifests brings what its build knew: the user's apps, and what its images were."""

@@ -53,7 +53,8 @@ def inject(manifests: inputs.Manifests, sections: list[Section], for_all: Map | 
     write = partial(resource_list.answer, findings) if resource_list else partial(stream.to_yaml, keep_layout=True)
     notes = outcome.notes + recipe.mirrors.notes()
     result = Result(outcome.documents, outcome.wiring, findings, protected.changes, notes, write=write)
-    if protected.proxies and not protected.changes:
+    result.refused = protected.refused
+    if protected.proxies and not protected.changes and not protected.refused:
         result.was_protected = all(old.to_yaml() == new.to_yaml() for old, new in zip(before, documents, strict=True))
     return result
 
@@ -75,6 +76,7 @@ def _recipe(config: Composed, for_all: Map) -> Recipe:
         mirrors=Mirrors(config.merged("mirrors")),
         criteria=Criteria.of(config),
         protect=[_with(entry, for_all, has_names) for entry in entries],
+        keeps_going=bool(config.setting("keepGoing").value),
         reports_unused_waivers=False,
         unchecked=[METRICS_OPEN],  # No step opens a port.
     )

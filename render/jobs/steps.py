@@ -32,6 +32,7 @@ class Recipe(Struct, kw_only=True):
     criteria: Criteria
     lock: Lock = field(default_factory=Lock)
     protect: Sequence[Entry] = ()
+    keeps_going: bool = False
     patches: Sequence[Patch] = ()
     patches_must_match: bool = True
     moves: bool = False
@@ -75,7 +76,7 @@ def run(documents: list[Document], recipe: Recipe) -> Processed:
         documents = patcher.apply([each for each in recipe.namespaces if each.identity not in present]) + documents
     recipe.pins.apply(documents, recipe.templated, criteria.images.fields)
 
-    request = Request(list(recipe.protect), recipe.bundle)
+    request = Request(list(recipe.protect), recipe.bundle, keeps_going=recipe.keeps_going)
     protected = protect(partial(criteria.wire, documents, to_edit=True), request, criteria.namespace)
     documents = documents + patcher.apply(protected.added)
     if recipe.patches_must_match:

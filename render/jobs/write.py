@@ -24,6 +24,7 @@ class Written(NamedTuple):
     objects: int
     findings: list[Finding]
     notes: list[str]
+    refused: list[Finding]
 
 
 def write(runner: Runner, targets: list[Target], root: Path) -> list[Written]:
@@ -32,7 +33,7 @@ def write(runner: Runner, targets: list[Target], root: Path) -> list[Written]:
     def job(target: Target, result: Result) -> tuple[Written, Staged | None, set[Path]]:
         sources = output.sources_in(root, result.documents)
         staged = None if errors(result.findings) else output.stage(root, owners[target.name], result, sources)
-        written = Written(target.name, len(result.documents), result.findings, result.notes)
+        written = Written(target.name, len(result.documents), result.findings, result.notes, result.refused)
         return written, staged, sources
 
     with folders.transaction(root) as staged:

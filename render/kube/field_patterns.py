@@ -16,8 +16,8 @@ from render.kube.workloads import templates
 
 _OBJECT = r"([A-Z]\w*)(?:/([^:]+))?: *(.*)"
 _STEP = r"""\.?(?:\["([^"]*)"\]|\['([^']*)'\]|\[([^\]\["'?=]+)\]|"([^"]*)"|((?:\\.|[^.\[\]"\\\s{}])+))"""
-_OTHER_SYNTAX = r"[$/]|[\w.]+:"
-"""JSONPath, a JSON pointer, or a kind in lower case. Each would be read as a key, and match nothing."""
+_OTHER_SYNTAX = r"[$/]|[^\[\"']*:|.*\[-[0-9]"
+"""JSONPath, a JSON pointer, a kind in another form, or an index from the end. Each would match nothing."""
 
 
 class FieldPattern(Struct, frozen=True):

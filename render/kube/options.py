@@ -21,6 +21,7 @@ _FLAG = re.compile(r"(--?[A-Za-z][\w.-]*)(=|$)")
 _FLAG_IN_SCRIPT = re.compile(r"""(?<![^\s"'])(--?[A-Za-z][\w.-]*)(?:(?:=|[ \t]+(?!-))["']?([^\s"';&|\\]*))?""")
 _VARIABLE = re.compile(r"\$\((\w+)\)|\$\{(\w+)\}|\$(\w+)")
 _SHELLS = frozenset({"sh", "bash", "ash", "dash", "zsh"})
+_LAUNCHERS = frozenset({"dumb-init", "tini", "catatonit", "env", "go-runner"})
 
 
 class Option(Struct):
@@ -111,6 +112,13 @@ def script_index(line: list[Word]) -> int | None:
     return None
 
 
+def program_index(line: list[Word]) -> int:
+    """Which word is the program, after any launcher such as `tini --` and its options."""
+    if not line or line[0].text.rpartition("/")[2] not in _LAUNCHERS:
+        return 0
+    return next((index for index, (_, word) in enumerate(line) if index and not re.match(r"-|\w+=", word)), 0)
+
+
 def _flags(container: Map) -> Iterator[Option]:
     line = words(container)
     script = script_index(line)
@@ -165,6 +173,8 @@ class Setting(NamedTuple):
     """None for a flag that takes none."""
     occurrence: int | None = None
     """For a flag that may be repeated, which one is meant. None for all."""
+    command: str | None = None
+    """The subcommand that takes the flag. Empty if the program has none; None if that is not known."""
 
     @property
     def is_flag(self) -> bool:
@@ -188,11 +198,35 @@ def takes_flags(container: Map) -> bool:
     return script is None or "$@" in line[script].text
 
 
+def _place_for(container: Map, setting: Setting) -> FieldPath | None:
+    """The word before which a new flag must go, since Go's parser stops at the first that is no flag. None for last.
+
+    `--a b` may be a switch and an operand. But `b` may be a subcommand too, unless the program's is known.
+    """
+    line = words(container)
+    if script_index(line) is not None:
+        return None
+    texts = [word.text.rpartition("/")[2] if index == 0 else word.text for index, word in enumerate(line)]
+    start = texts.index(setting.command) if setting.command and setting.command in texts else program_index(line)
+    for index in range(start, len(line)):
+        word, following = texts[index], "".join(texts[index + 1 : index + 2]) or "-"
+        if word == "--" and "".join(texts[index + 1 : index + 2]).rpartition("/")[2] != setting.command:
+            return line[index].path
+        may_stop = not following.startswith("-") if setting.command is not None else following in ("true", "false")
+        is_before_the_command = setting.command and any(each.endswith(setting.command) for each in texts[index + 1 :])
+        if word.startswith("-") and may_stop and not is_before_the_command:
+            return line[index].path
+    return None
+
+
 def apply(container: Map, setting: Setting) -> bool:
     """Rewrite an option where it stands, or else add it. Returns whether that changed anything."""
     found, wanted = named(container, setting.name), "true" if setting.value is None else setting.value
     if not found:
-        if setting.is_flag:
+        if setting.is_flag and (place := _place_for(container, setting)):
+            field, index = place
+            container[str(field)].insert(index, str(setting))
+        elif setting.is_flag:
             ensure_list(container, "args").append(str(setting))
         else:
             ensure_list(container, "env").append({"name": setting.name, "value": wanted})

@@ -2,11 +2,19 @@
 
 from collections.abc import Iterator
 
-from render.fields import FieldPath, Map, dig, mapping
+from render.fields import FieldPath, Map, dig, mapping, maps
 from render.kube import ignition, olm
 from render.kube.document import Document
 
 _TEMPLATE_PATHS: dict[str, FieldPath] = {"Pod": (), "CronJob": ("spec", "jobTemplate", "spec", "template")}
+
+
+WORKLOAD_KINDS = ("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "CronJob", "Job", "ReplicationController")
+
+
+def controller_of(document: Document) -> Map:
+    """The reference to the object that made this one, and keeps it so."""
+    return next((each for each in maps(document.metadata, "ownerReferences") if each.get("controller") is True), {})
 
 
 def templates(document: Document) -> Iterator[tuple[Map, FieldPath]]:

@@ -66,6 +66,11 @@ def read(manifests: Manifests, note: salvage.Note | None = None) -> list[Documen
     return documents
 
 
+def read_dump(path: Path) -> list[Document]:
+    """What `kubectl get -o yaml` wrote, which may be an empty List."""
+    return read(path) if os.path.isdir(path) else stream.parse_source(files.read_text(path), str(path))
+
+
 def _read_path(given: Path, seen: set[str], note: salvage.Note | None) -> list[Document]:
     """A file that is reached twice, by a link or by its folder, is read once."""
     in_folder = os.path.isdir(given)

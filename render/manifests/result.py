@@ -48,6 +48,8 @@ class Result:
         """What the files could not settle, mirrors that matched nothing, and images that no mirror covers."""
         self.values = values
         """All that the sources were given. Those that reached a Secret are hidden wherever the objects are compared."""
+        self.refused: list[Finding] = []
+        """With `keepGoing`, the ports that could not be protected, and so are as they were."""
         self.was_protected = False
         """`inject` found every proxy that was asked for in place, and changed nothing."""
         self._documents = documents

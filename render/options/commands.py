@@ -35,6 +35,7 @@ class MatrixOptions(TypedDict, total=False):
 
 
 class AuditOptions(MatrixOptions, total=False):
+    existing: PathLike | Iterable[PathLike]
     waive: Names
 
 
@@ -47,6 +48,7 @@ class CheckOptions(AuditOptions, total=False):
 
 
 class InjectOptions(CheckOptions, total=False):
+    keep_going: bool
     bundle: PathLike
     images: Mapping[str, str]
 
@@ -64,6 +66,8 @@ class ValuesOptions(TypedDict, total=False):
 
 class LockOptions(ValuesOptions, total=False):
     protect: ProtectEntries
+    existing: PathLike | Iterable[PathLike]
+    keep_going: bool
     network_policy: bool
     apps: Sequence[Mapping[str, Any]]
     waive: Names

@@ -64,6 +64,10 @@ class StepSettings(Settings):
     protect: list[str | Protect] = []
     network_policy: bool = False
     """The default for every `protect` entry."""
+    keep_going: bool = False
+    """Protect the ports that can be, and report the others, where one refusal would fail the whole run."""
+    existing: str | list[str] = []
+    """Files of objects that are already in the cluster. They are read, and never changed or written out."""
     apps: list[App] = []
     mirrors: dict[str, str] = {}
     waive: list[str] = []

@@ -132,6 +132,11 @@ class Composed:
             for index, value in enumerate(each.value)
         ]
 
+    def paths(self, key: str) -> list[Path]:
+        """Of a key that takes one path or a list."""
+        listed = ((each, [each.value] if isinstance(each.value, str) else each.value) for each in self.having(key))
+        return [item.section.folder / name for item, names in listed for name in names]
+
     def values_of(self, key: str) -> list[Any]:
         return [each.value for each in self.entries(key)]
 

@@ -38,6 +38,7 @@ def _parts(target: Target, run: Run) -> Iterator[Any]:
         yield key, [each.raw() for each in config.having(key)]
     if context.bundle_path:
         yield run.digests.of(context.bundle_path), context.values.data.get("kubeVersion")
+    yield [run.digests.of(path) for path in config.paths("existing")]
     if target.project:
         yield run.digests.of(target.project.lock_path)
 

@@ -16,6 +16,7 @@ from render.wiring.binds import Address
 from render.wiring.callers import Callers
 from render.wiring.containers import Container
 from render.wiring.exposure import Exposure
+from render.wiring.mounted import FileSetting
 from render.wiring.pods import Handler
 
 OWN_LABEL = "manifest-render/workload"
@@ -34,7 +35,8 @@ class Request(Struct, frozen=True):
     entries: list[Entry]
     bundle: Callable[[], Bundle]
     left_out: Collection[tuple[Pod, int | None]] = ()
-    """Ports that `*` is to pass over, besides those that are waived. None stands for all of a pod's."""
+    """Ports to pass over, besides those that are waived. None stands for all of a pod's."""
+    keeps_going: bool = False
 
 
 class Port(Struct, frozen=True, eq=False):
@@ -87,6 +89,8 @@ class Closing(Struct, frozen=True):
     """The image's CMD, which must be spelt out before a flag can follow it."""
     probes: tuple[ProbeChange, ...] = ()
     notes: tuple[str, ...] = ()
+    in_files: tuple[tuple[FileSetting, str], ...] = ()
+    """Settings in config files, and the text that each is to get."""
     obstacle: str = ""
     """Why it does not move to loopback."""
 

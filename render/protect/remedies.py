@@ -13,7 +13,7 @@ _MOST_ROUNDS = 8
 _CAUTIONS = {
     "networkPolicy": "`networkPolicy` is your word that the cluster enforces NetworkPolicies, and that all are here.",
     "namespace": "Change `namespace` to the one that you install into.",
-    "waive": "A waiver leaves its port open.",
+    "waive": "The ports under `waive` STAY OPEN: a waiver closes nothing, and only stops the report.",
 }
 
 
@@ -29,9 +29,8 @@ def refuse(wiring: Wiring, request: Request, refusals: list[Refusal]) -> RenderE
     cause = "\n".join(
         [f"{len(errors)} of the ports cannot be protected as asked", *dict.fromkeys(map(str, errors)), ""]
     )
-    return RenderError(
-        cause, "\n  ".join([f"to resolve them all, {lead}.", *cautions]) + "\n\n" + dump(config).rstrip()
-    )
+    aim = "to close the others, pass --keep-going; or" if "waive" in used else "to resolve them all,"
+    return RenderError(cause, "\n  ".join([f"{aim} {lead}.", *cautions]) + "\n\n" + dump(config).rstrip())
 
 
 class _Config:

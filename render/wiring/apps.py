@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from render import settings
 from render.errors import RenderError
-from render.fields import Map
+from render.fields import Map, strings
 from render.image import reference
 from render.image.reference import Image
 from render.kube import options
@@ -19,6 +19,7 @@ from render.settings import Settings
 TABLE = Path(__file__).with_name("apps.yaml")
 
 Version = tuple[int, ...]
+_IDLE_PROGRAMS = ("sleep", "tail", "cat", "true", "echo", "pause")
 
 
 def version_of(tag: str) -> Version | None:
@@ -51,6 +52,8 @@ class BindOption(Versioned, kw_only=True):
     """Such as `--metrics-addr={host}:{port}`."""
     in_place: bool = False
     """It may be changed where it stands, but not added."""
+    outranks: bool = False
+    """It wins over the row's other options. Otherwise a flag wins over a variable."""
 
     @property
     def name(self) -> str:
@@ -77,6 +80,9 @@ class MetricsPort(Versioned):
     """Other paths on which it gives out its data, or takes calls."""
     shared: bool = False
     """The port also serves the app's own clients."""
+    remedy: str = ""
+    """For a shared port, the app's own way to guard its metrics."""
+    empty_is_off: bool = False
     optional: bool = False
     """A config file decides whether it listens, so it counts only where the manifests point at it."""
     on_when: list[str] = []
@@ -124,6 +130,8 @@ class Apps:
 
     def find(self, image: Image, container: Map) -> App | None:
         rows = [app for app in self.own if _matches(app.images, image.path)] + _shipped_for(image.path)
+        if rows and "".join(strings(container, "command")[:1]).rpartition("/")[2] in _IDLE_PROGRAMS:
+            return None
         for app in rows:
             if not app.program or app.program in _programs(container, app):
                 return app

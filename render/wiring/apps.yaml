@@ -1,7 +1,8 @@
 # Known apps. docs/apps.md says what the keys mean.
 #
 # A wrong flag stops an app, so each row is read in the app's source, and `source` gives the repository, the commit
-# and the files. A model read them; no app was run. Keep `images` on one line: rows are found before they are parsed.
+# and the files. A model read them; tests/test_real_apps.py runs the apps that are packaged.
+# Keep `images` on one line: rows are found before they are parsed.
 # Where `/` is among `openPaths` it is a landing page. A probe is refused if an option moves the metrics there.
 ---
 name: onepassword-operator
@@ -102,9 +103,15 @@ name: argocd-operator
 images: [argocd-operator]
 program: manager
 cmd: []
-source: argoproj-labs/argocd-operator@cf5d1c0236 cmd/main.go common/defaults.go
+source: argoproj-labs/argocd-operator@8bda8b15 cmd/main.go common/defaults.go
 metrics:
-  - port: 8080
+  - since: 0.19.0
+    port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
+    authOption: --metrics-secure
+    tlsOption: --metrics-secure
+  - before: 0.19.0
+    port: 8080
     bind: [{set: "--metrics-bind-address={host}:{port}", since: 0.1.0}]
     tlsOption: --metrics-secure
 ---
@@ -259,6 +266,7 @@ metrics:
     noBind: the metrics are on the port of the API that kubeseal calls
     openPaths: [/healthz]
     shared: true
+    remedy: upgrade to 0.24.5, which has a port for the metrics
 ---
 name: sql-exporter
 images: [burningalchemist/sql_exporter]
@@ -394,8 +402,17 @@ program: serve
 cmd: []
 source: cilium/tetragon@4fbfe2d74e operator/cmd/serve/serve.go operator/option/config.go
 metrics:
-  - bind: ["--metrics-bind-address={host}:{port}"]
+  - since: 1.2.0
+    bind: ["--metrics-bind-address={host}:{port}"]
     onWhen: [--metrics-bind-address]
+  - since: 1.1.0
+    before: 1.2.0
+    port: 2113
+    bind: ["--metrics-bind-address={host}:{port}"]
+  - since: 1.0.0
+    before: 1.1.0
+    port: 8080
+    bind: ["--metrics-bind-address={host}:{port}"]
 ---
 # The flag belongs before `run`, which rejects it.
 name: cloudflared
@@ -537,6 +554,18 @@ metrics:
   - port: 19001
     noBind: it listens on every address, on a fixed port
     optional: true
+---
+name: etcd
+images: [etcd]
+source: etcd-io/etcd@v3.5.0 server/embed/etcd.go server/etcdmain/config.go
+metrics:
+  - port: 2379
+    bind:
+      - {set: "--listen-client-urls=http://{host}:{port}", inPlace: true}
+      - {set: "ETCD_LISTEN_CLIENT_URLS=http://{host}:{port}", inPlace: true}
+    shared: true
+    remedy: make its clients show a certificate, with --client-cert-auth
+    authOption: --client-cert-auth
 ---
 name: external-secrets
 images: [external-secrets]
@@ -734,6 +763,7 @@ metrics:
     openPaths: [/healthz, /api/health]
     offWhen: [GF_METRICS_ENABLED=false]
     shared: true
+    remedy: guard just its metrics with GF_METRICS_BASIC_AUTH_USERNAME and GF_METRICS_BASIC_AUTH_PASSWORD
 ---
 name: grafana-operator
 images: [grafana-operator]
@@ -945,7 +975,6 @@ metrics:
   - port: 8080
     bind: ["--metrics-addr={host}:{port}"]
 ---
-# Here the variable overrides the flag.
 name: kube-vip
 images: [kube-vip, kube-vip-iptables]
 program: manager
@@ -954,8 +983,9 @@ source: kube-vip/kube-vip@bee5cfe cmd/kube-vip.go pkg/kubevip/config_environment
 metrics:
   - port: 2112
     bind:
-      - "prometheus_server={host}:{port}"
+      - {set: "prometheus_server={host}:{port}", outranks: true}
       - "--prometheusHTTPServer={host}:{port}"
+    emptyIsOff: true
 ---
 name: spark-operator-controller
 images: [spark-operator, spark-operator/controller]
@@ -1671,7 +1701,7 @@ source: nats-io/prometheus-nats-exporter@2fdbfd7eb2 main.go exporter/exporter.go
 metrics:
   - port: 7777
     portFrom: [-port, -p]
-    bind: [{set: "-addr={host}", inPlace: true}]
+    bind: [{set: "-addr={host}", inPlace: true}, {set: "-a={host}", inPlace: true}]
     tlsOption: -tlscert
 ---
 name: process-exporter
@@ -1896,6 +1926,8 @@ metrics:
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/]
     paths: [/ipmi]
+    shared: true
+    remedy: give it and the jobs that call /ipmi a password, with --web.config.file
     tlsOption: --web.config.file
 ---
 name: json-exporter
@@ -1907,6 +1939,8 @@ metrics:
     bind: [{set: "--web.listen-address={host}:{port}", since: 0.2.0}]
     openPaths: [/]
     paths: [/probe]
+    shared: true
+    remedy: give it and the jobs that call /probe a password, with --web.config.file
     tlsOption: --web.config.file
 ---
 name: pgbouncer-exporter
@@ -1947,7 +1981,18 @@ images: [stackdriver-exporter]
 cmd: []
 source: prometheus-community/stackdriver_exporter@8ed0ea51de stackdriver_exporter.go Dockerfile
 metrics:
-  - port: 9255
+  - since: 0.14.0
+    before: 0.14.1
+    port: 9225
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/]
+    tlsOption: --web.config.file
+  - before: 0.14.0
+    port: 9255
+    bind: ["--web.listen-address={host}:{port}"]
+    openPaths: [/]
+  - since: 0.14.1
+    port: 9255
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/]
     tlsOption: --web.config.file
@@ -2016,6 +2061,7 @@ metrics:
     openPaths: [/-/healthy, /-/ready]
     paths: [/api/v2/alerts]
     shared: true
+    remedy: give it and its clients a password, with --web.config.file
     tlsOption: --web.config.file
 ---
 name: blackbox-exporter
@@ -2027,6 +2073,8 @@ metrics:
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/-/healthy]
     paths: [/probe]
+    shared: true
+    remedy: give it and the jobs that call /probe a password, with --web.config.file
     tlsOption: --web.config.file
 ---
 name: cloudwatch-exporter
@@ -2108,6 +2156,7 @@ metrics:
     openPaths: [/-/healthy, /-/ready]
     paths: [/api/v1/query, /federate]
     shared: true
+    remedy: give it and its clients a password, with --web.config.file
     tlsOption: --web.config.file
 ---
 name: pushgateway
@@ -2120,6 +2169,7 @@ metrics:
     openPaths: [/-/healthy, /-/ready]
     paths: [/api/v1/metrics, /metrics/*/*, /metrics/*/*/*/*, /metrics/*/*/*/*/*/*]
     shared: true
+    remedy: give it and its clients a password, with --web.config.file
     tlsOption: --web.config.file
 ---
 name: snmp-exporter
@@ -2131,6 +2181,8 @@ metrics:
     bind: ["--web.listen-address={host}:{port}"]
     openPaths: [/-/healthy]
     paths: [/snmp]
+    shared: true
+    remedy: give it and the jobs that call /snmp a password, with --web.config.file
     tlsOption: --web.config.file
 ---
 name: statsd-exporter
@@ -2383,6 +2435,7 @@ metrics:
     onWhen: [--metrics.prometheus]
     offWhen: [--metrics.prometheus.entrypoint=metrics]
     shared: true
+    remedy: give the metrics an entry point of their own, with --metrics.prometheus.entryPoint=metrics
 ---
 name: victoriametrics-operator
 images: [victoriametrics/operator]
@@ -2409,6 +2462,7 @@ metrics:
     openPaths: [/health, /-/healthy, /-/ready]
     paths: [/api/v1/query, /federate]
     shared: true
+    remedy: guard just its metrics with -metricsAuthKey
     tlsOption: -tls
 ---
 name: vmagent
@@ -2422,6 +2476,7 @@ metrics:
     openPaths: [/health, /-/healthy, /-/ready]
     paths: [/api/v1/targets]
     shared: true
+    remedy: guard just its metrics with -metricsAuthKey
     tlsOption: -tls
 ---
 name: vmalert
@@ -2435,6 +2490,7 @@ metrics:
     openPaths: [/health, /-/healthy, /-/ready]
     paths: [/api/v1/alerts]
     shared: true
+    remedy: guard just its metrics with -metricsAuthKey
     tlsOption: -tls
 ---
 name: vmauth
@@ -2447,6 +2503,7 @@ metrics:
     bind: ["-httpListenAddr={host}:{port}"]
     openPaths: [/health, /-/healthy, /-/ready]
     shared: true
+    remedy: guard just its metrics with -metricsAuthKey
     tlsOption: -tls
 ---
 # Its arguments are `node-agent server`, so this row must come before the server's.

@@ -20,6 +20,7 @@ _PARTS = {
     "ip": "address",
     "port": "port",
 }
+_URLS = ("url", "urls", "uri")  # Only with a verb, since most name a server to call.
 _VERBS = {"bind", "binding", "listen", "listening", "serve", "serving"}
 _METRICS = {"metrics", "metric", "telemetry", "diagnostics", "monitoring", "exporter"}
 _METRICS_WITH_VERB = {"web", "prometheus", "prom"}  # Without a verb, these name a server to call.
@@ -42,6 +43,7 @@ _REMOTE = {
 }
 
 _ADDRESS = re.compile(r"(?:\[([^\]]*)\]|([^:/\s]*)):([0-9]{1,5})(?:/tcp)?")
+_URL = re.compile(r"(https?://)([^/,]+)(/[^,]*)?")
 _HOST = re.compile(r"\[?([0-9a-fA-F:]*:[0-9a-fA-F:]*|[^:/\s]*?)\]?")
 
 _OTHER_JOBS = ("health", "probe", "pprof", "profil", "debug", "webhook", "grpc")
@@ -93,10 +95,10 @@ class Bind(Struct):
 def role_of(key: str) -> Meaning | None:
     words = key.split("-")
     verb = not _VERBS.isdisjoint(words)
-    part = _PARTS.get(words[-1], "address" if words[-1] in _VERBS else None)
+    part = _PARTS.get(words[-1], "address" if words[-1] in _VERBS or (verb and words[-1] in _URLS) else None)
     if part is None or not _REMOTE.isdisjoint(words):
         return None
-    purpose = [word for word in words if word not in _VERBS and word not in _PARTS and word not in _MAIN]
+    purpose = [word for word in words if word not in _VERBS and word not in (*_PARTS, *_URLS, *_MAIN)]
     last = purpose[-1] if purpose else ""
     metrics = last in _METRICS or (verb and last in _METRICS_WITH_VERB) or key == "prometheus-port"
     certain = verb or metrics or last in _SERVED or key in ("http-endpoint", "port", "secure-port", "webhook-port")
@@ -114,18 +116,26 @@ def split_address(text: str) -> Address | None:
     return Address(found[1] or found[2] or "", int(found[3])) if found else None
 
 
+def address_in(text: str) -> Address | None:
+    """As `split_address`, or in URL form."""
+    url = _URL.fullmatch(text)
+    return split_address(url[2] if url else text)
+
+
 def join_address(host: str, port: int | str) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def with_host(address: str, host: str, port: int) -> str:
     """An address like this one, with another host."""
+    if url := _URL.fullmatch(address):
+        return url[1] + join_address(host, port) + (url[3] or "")
     before, after = "tcp://" if address.startswith("tcp://") else "", "/tcp" if address.endswith("/tcp") else ""
     return before + join_address(host, port) + after
 
 
 def scope_of(host: str | None) -> Scope:
-    if host in ("", "0.0.0.0", "::", "*"):
+    if host in ("", "0.0.0.0", "::", "*", "+"):
         return "any"
     if host is None or ("$" in host and host != POD_IP):
         return "unknown"
@@ -141,10 +151,11 @@ def recognise(options: list[Option]) -> list[Bind]:
             continue
         # A later option overrides an earlier one, but the exporter toolkit's flag may be repeated.
         slot = value if option.key == "web-listen-address" else option.key
-        if address := split_address(value):
+        if address := address_in(value):
             host, port = address
             is_own = host == "localhost" or "$" in host or not re.search(r"[a-z]", host)
-            if scope_of(host) == "any" or (role.certain and is_own):
+            may_be_called = value.startswith("http") and _VERBS.isdisjoint(option.key.split("-"))
+            if scope_of(host) == "any" or (role.certain and is_own and not may_be_called):
                 binds[slot] = Bind(role, host, port, option, option)
         elif value.isascii() and value.isdigit() and len(value) < 6:
             if role.certain or (option.is_flag and not role.purpose):
@@ -179,5 +190,7 @@ def serves_tls(bind: Bind, flags: dict[str, Option]) -> bool | None:
     for key, plain in PLAIN_SWITCHES.items():
         if bind.role.metrics and key in flags:
             return flags[key].is_true != (plain == "true")
+    if (bind.option.value or "").startswith("https://"):
+        return True
     words = bind.port_option.key.split("-") if bind.port_option else []
     return True if "secure" in words or "https" in words or "diagnostics" in words[:1] else None

@@ -14,8 +14,8 @@ from render.image.reference import Image
 from render.kube import options
 from render.kube.options import ConfigMaps, Option
 from render.kube.placeholders import assume_defaults
-from render.wiring import binds
-from render.wiring.apps import App, Apps, version_of
+from render.wiring import binds, publishers
+from render.wiring.apps import App, Apps
 from render.wiring.binds import Address, Bind, Scope, scope_of
 from render.wiring.sockets import Socket, sockets
 
@@ -57,6 +57,8 @@ class Container(Struct, eq=False):
     app: App | None = None
     sockets: list[Socket] = []
     """Where `app` serves its metrics."""
+    doubt: str = ""
+    """Why the row of `app` may not be trusted to add a flag or a CMD."""
 
     def socket_on(self, port: int) -> Socket | None:
         return next((each for each in self.sockets if each.is_on and each.port == port), None)
@@ -159,7 +161,8 @@ def read_container(data: Map, path: FieldPath, config_maps: ConfigMaps, knowledg
     container = Container(data, path, name, image, found, flags, binds.recognise(found))
     if image and (app := knowledge.apps.find(image, data)):
         container.app = app
-        container.sockets = list(sockets(app, version_of(image.tag), found))
+        container.doubt = "" if app in knowledge.apps.own else publishers.doubt(app, image, data)
+        container.sockets = list(sockets(app, image, found))
         _reconcile(container)
     return container
 

@@ -8,9 +8,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
-from render.wiring import authorization, own_security, policies
-from render.wiring.binds import Bind, Scope, scope_of, split_address
+from render.kube.document import Document
+from render.kube.options import POD_IP
+from render.wiring import authorization, mesh, mounted, own_security, policies
+from render.wiring.binds import Bind, Scope, address_in, role_of, scope_of, split_address
 from render.wiring.callers import callers, served_paths
+from render.wiring.mounted import FileBind
 
 if TYPE_CHECKING:
     from render.wiring.model import Wiring
@@ -30,12 +33,14 @@ class Exposure:
         self.socket = self.app.socket_on(port) if self.app else None
         """What the table of known apps says of it."""
         self.proxy = pod.proxy_for(port)
-        self.scope, self.bind = self._address()
+        self.file_binds: list[FileBind] = []
+        """Where no option gives the address, the settings in config files that do."""
+        self.scope, self.bind = self._address(wiring)
         self.callers = callers(wiring, pod, [port])
         """Those that come straight to the port, and not through the proxy."""
         self.paths = served_paths(wiring, pod, port)
         """Every path on which it is known to give out its data. The first is that of its metrics."""
-        self.is_admitted = pod.is_on_host(port) or policies.admits(wiring.policies_on(pod), pod, port)
+        self.is_admitted = _is_admitted(wiring, pod, port, wiring.policies_on(pod))
         """No NetworkPolicy keeps everyone away from it."""
         self.tls = own_security.tls_by_options(self.app, port)
         self.delegated_auth = own_security.delegated_auth(self.app, port)
@@ -47,6 +52,9 @@ class Exposure:
             self.everyones_path = authorization.open_to_any_account(wiring, pod, proxy, self.paths)
 
         self.state, self.evidence = self._verdict(wiring)
+        own_policies = [each for each in wiring.policies_on(pod) if each not in wiring.existing]
+        self.is_open_but_for_existing = self.state == "policy" and _is_admitted(wiring, pod, port, own_policies)
+        """Only policies that are kept outside the input close it, and they keep its scrapers out too."""
 
         # The user's consent. It changes what is reported and what `*` does, and never the state.
         self.is_waived = bool(wiring.waivers.covering(METRICS_OPEN, pod, port))
@@ -62,6 +70,10 @@ class Exposure:
             return "open", f"{proxy.name} lets anyone read {self.exempt_path}, by --ignore-paths"
         if proxy and self.everyones_path:
             return "open", f"any account's token reads {self.everyones_path} through {proxy.name}"
+
+        is_annotated = any(each.document is pod.document for each in self.callers.annotated)
+        if is_annotated and mesh.republishes_metrics(wiring, pod):
+            return "open", "Istio's agent serves it to anyone on port 15020"
 
         behind = f"behind {proxy.name}" if proxy else ""
         if proxy and not pod.apps and pod.host_network:
@@ -79,8 +91,24 @@ class Exposure:
             return "open", f"nothing shows that it is bound to loopback, so callers may skip {proxy.name}"
         return "open", f"{self.bind or 'its default address'} lets callers skip {proxy.name}"
 
-    def _address(self) -> tuple[Scope, Bind | None]:
-        """On which addresses the app serves the port, and the option that says so."""
+    def _address(self, wiring: Wiring) -> tuple[Scope, Bind | None]:
+        """On which addresses the app serves the port, and the option or setting that says so."""
+        scope, bind = self._address_by_options()
+        has_an_option = (bind and bind.host_option) or (self.socket and self.socket.addable and not self._is_in_doubt)
+        if self.app and not has_an_option:
+            found = mounted.binds_of(wiring, self.pod, self.app, self.port)
+            # An address on loopback may be one that the app calls, unless its name or a proxy shows otherwise.
+            self.file_binds = [each for each in found if each.bind.is_sure or self.proxy or each.bind.host == POD_IP]
+        if hosted := [each.bind for each in self.file_binds if each.host]:
+            bind = next((each for each in hosted if scope_of(each.host) != "loopback"), hosted[0])
+            return scope_of(bind.host), bind
+        return scope, bind
+
+    @property
+    def _is_in_doubt(self) -> bool:
+        return bool(self.app and self.app.doubt)
+
+    def _address_by_options(self) -> tuple[Scope, Bind | None]:
         bound = [each.bind for each in self.pod.on_port(self.port) if each.bind and not each.container.is_proxy]
         bind = next((each for each in bound if scope_of(each.host) != "loopback"), bound[0] if bound else None)
         if socket := self.socket:
@@ -91,9 +119,17 @@ class Exposure:
         if self.proxy:
             bind = bind or _host_only_bind(self.pod)
         scope = scope_of(bind.host if bind else None)
-        if scope == "unknown" and self.proxy and _names_loopback(self.pod, self.port):
-            return "loopback", bind
-        return scope, bind
+        hosts = _hosts_named_with(self.pod, self.port) if scope == "unknown" else []
+        if POD_IP in hosts:
+            return "address", bind
+        return "loopback" if self.proxy and "loopback" in map(scope_of, hosts) else scope, bind
+
+
+def _is_admitted(wiring: Wiring, pod: Pod, port: int, selecting: list[Document]) -> bool:
+    if pod.is_on_host(port) or policies.admits(selecting, pod, port):
+        return True
+    tunnel = mesh.tunnel_of(wiring, pod)
+    return tunnel is not None and policies.admits(selecting, pod, tunnel.port)
 
 
 def _host_only_bind(pod: Pod) -> Bind | None:
@@ -104,6 +140,8 @@ def _host_only_bind(pod: Pod) -> Bind | None:
     return next((bind for bind in binds if bind.role.metrics or not bind.role.purpose), None) or next(on_loopback, None)
 
 
-def _names_loopback(pod: Pod, port: int) -> bool:
-    addresses = (split_address(option.value or "") for app in pod.apps for option in app.options)
-    return any(each and each.port == port and scope_of(each.host) == "loopback" for each in addresses)
+def _hosts_named_with(pod: Pod, port: int) -> list[str]:
+    """The hosts of this port in options whose names do not say what they are for."""
+    given = [option for app in pod.apps for option in app.options if "advertise" not in option.key]
+    addresses = [(address_in if role_of(each.key) else split_address)(each.value or "") for each in given]
+    return [each.host for each in addresses if each and each.port == port]

@@ -17,6 +17,8 @@ _WEB_PORTS = (80, 443)
 
 def metrics_ports(wiring: Wiring, pod: Pod) -> list[int]:
     """The ports that the pod shows to be for metrics, and those that scrapers are aimed at."""
+    if "test" in pod.document.identity.hook:  # Helm's test Pods often have the labels of the app that they test.
+        return []
     shown = pod.metrics_ports()
     ports = set(shown)
     for port in _aimed_at(wiring, pod) - shown:

@@ -14,7 +14,7 @@ from render.kube.kinds import qualified_kind
 from render.kube.placeholders import with_defaults
 from render.kube.references import Reference, references
 from render.kube.selectors import LabelIndex, label_text, may_share_namespace, selects, split_run_time_labels
-from render.kube.workloads import templates
+from render.kube.workloads import WORKLOAD_KINDS, controller_of, templates
 from render.wiring.access import REVIEWS, Access, Right
 from render.wiring.apps import App, Apps
 from render.wiring.containers import Knowledge, Listener
@@ -40,6 +40,7 @@ class Wiring:
         is_thorough: bool = False,
         images: ImageSettings | None = None,
         own_work: Collection[Document] = (),
+        existing: Collection[Document] = (),
     ) -> None:
         """`namespace` is where objects that have none will go. Without it, they may be in any.
 
@@ -54,6 +55,8 @@ class Wiring:
         self.minor = minor
         """The cluster's release of Kubernetes, if the user has said: 34 for 1.34."""
         self.documents = list(documents if to_edit else map(with_defaults, documents))
+        self.existing = dict.fromkeys(_not_replaced(existing, self.documents, namespace) if existing else ())
+        """Objects that are already in the cluster. They are in every index, but are never edited or reported on."""
         self.knowledge = Knowledge(Apps(apps), unmirrored or {})
         self.by_kind: dict[str, list[Document]] = defaultdict(list)
         self._named: dict[tuple[str, str], dict[str, Document]] = defaultdict(dict)
@@ -61,7 +64,7 @@ class Wiring:
         self.waivers = Waivers(waivers, self.documents)
         self._exposures: dict[tuple[Pod, int], Exposure] = {}
         self._metrics: dict[Pod, list[Exposure]] = {}
-        for document in self.documents:
+        for document in (*self.existing, *self.documents):
             self._register(document)
 
         self.pods = [
@@ -73,9 +76,10 @@ class Wiring:
                 partial(self._config_map, document),
                 self.knowledge,
             )
-            for document in self.documents
+            for document in (*self.documents, *self.existing)
             for template, path in templates(document)
         ]
+        self.own_pods = [pod for pod in self.pods if pod.document not in self.existing]
         self.pod_index = LabelIndex(self.pods)
 
         self.services: list[Service] = []
@@ -153,6 +157,12 @@ class Wiring:
     @property
     def policies(self) -> list[Document]:
         return self.by_kind["NetworkPolicy"]
+
+    @cached_property
+    def foreign_policies(self) -> list[Document]:
+        """Those of network plugins, and Kubernetes's cluster-wide ones. Calico's staged ones do nothing."""
+        found = (each for each in (*self.documents, *self.existing) if each.kind.endswith("NetworkPolicy"))
+        return [each for each in found if each.group != "networking.k8s.io" and not each.kind.startswith("Staged")]
 
     def policed_by(self, policy: Document) -> list[Pod]:
         return self.select_pods(mapping(policy.data, "spec", "podSelector"), self.namespace_of(policy))
@@ -247,6 +257,17 @@ class Wiring:
             for service in monitor.services:
                 for pod in service.pods:
                     self.scrapes[pod] += _through(service, pod, Scrape(monitor, path, endpoint, pod, None))
+
+
+def _not_replaced(existing: Iterable[Document], documents: list[Document], namespace: str) -> Iterator[Document]:
+    """Without those that the input will replace, and the Pods and ReplicaSets for which a workload stands."""
+    places: dict[tuple[str, str, str], set[str]] = defaultdict(set)
+    for each in documents:
+        places[each.group, each.kind, each.name].add(each.namespace or namespace)
+    for each in existing:
+        is_replaced = any(may_share_namespace(each.namespace, at) for at in places[each.group, each.kind, each.name])
+        if not is_replaced and controller_of(each).get("kind") not in WORKLOAD_KINDS:
+            yield each
 
 
 def _through(service: Service, pod: Pod, direct: Scrape) -> list[Scrape]:

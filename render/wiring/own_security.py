@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from render.fields import string
+from render.wiring import mounted
 from render.wiring.binds import IMPLIED_SWITCHES, PLAIN_SWITCHES, Bind, serves_tls
 from render.wiring.callers import Callers
 from render.wiring.containers import Container
 from render.wiring.links import has_credentials
 from render.wiring.pods import Pod
+from render.wiring.sockets import OFF
 
 if TYPE_CHECKING:
     from render.wiring.exposure import Exposure
     from render.wiring.model import Wiring
 
+_FOR_METRICS_TLS = re.compile(
+    r"(?:[a-z]+-){0,2}(?:metrics?|telemetry|prometheus-exporter)-(?:(?:server|use|enable)-)?"
+    r"(?:tls|ssl|secure|cert|https|dynamic-serving)"
+)
+_ONLY_TUNES_TLS = re.compile(r"version|cipher|verify|insecure|duration")
 _SCAFFOLDED_PORT = 8443
 """Where Kubebuilder's scaffold and Cluster API serve their metrics, with authorization on by default."""
 
@@ -37,10 +45,15 @@ def tls_by_options(app: Container | None, port: int) -> str | None:
     return None
 
 
-def signs_of_tls(pod: Pod, app: Container | None, port: int, callers: Callers) -> Iterator[str]:
+def signs_of_tls(wiring: Wiring, pod: Pod, app: Container | None, port: int, callers: Callers) -> Iterator[str]:
     """What suggests HTTPS, where the options do not say."""
     if scaffolded := _scaffolded(app, port):
         yield scaffolded
+    if app:
+        given = [(each.name, each.key, each.value) for each in app.options]
+        in_files = mounted.settings_of(wiring, pod, app, "(?i)tls|ssl|secure|cert|https")
+        given += [(str(each), "-".join(each.names), each.value.text) for each in in_files]
+        yield from (name for name, key, value in given if _turns_tls_on(key, value, given))
     for listener in pod.on_port(port):
         if listener.name.startswith("https"):
             yield f"the port is named {listener.name}"
@@ -56,6 +69,15 @@ def signs_of_tls(pod: Pod, app: Container | None, port: int, callers: Callers) -
     for handler in callers.handlers:
         if handler.data.get("scheme") == "HTTPS":
             yield f"its {handler.name} uses HTTPS"
+
+
+def _turns_tls_on(key: str, value: str | None, given: list[tuple[str, str, str | None]]) -> bool:
+    """An option such as `--metrics-tls-cert-file`, unless one such as `metrics.tls.enabled: false` stands beside it."""
+    found = _FOR_METRICS_TLS.match(key)
+    if not found or (value is not None and value.lower() in OFF) or _ONLY_TUNES_TLS.search(key):
+        return False
+    switches = (each for _, other, each in given if re.fullmatch(rf"{found[0]}(?:-enabled?)?", other))
+    return not any(each is not None and each.lower() in OFF for each in switches)
 
 
 def own_auth(wiring: Wiring, exposure: Exposure) -> str:

@@ -1,7 +1,11 @@
 """The app's own container: its address, its declared port and its probes."""
 
+from collections import defaultdict
+
 from render.fields import Map, dig, maps
-from render.kube import options
+from render.kube import config_files, options
+from render.kube.config_files import ConfigValue
+from render.kube.document import Document
 from render.protect.editing.editor import Editor
 from render.protect.editing.sidecar import ProxyContainer
 from render.protect.plan import Closing, PortPlan
@@ -34,6 +38,17 @@ def _rebind(editor: Editor, pod: Pod, app: Container, closing: Closing) -> None:
             old = before[setting.occurrence or 0] if before else None
             what = f"{old} -> {setting.value or 'true'}" if old and old.value else f"set {setting}"
             editor.log(pod.document, f"{app.name}: {what}")
+
+
+def rewrite_files(editor: Editor, plans: list[PortPlan]) -> None:
+    """All at once, since several ports or workloads may have their addresses in one file."""
+    by_file: dict[tuple[Document, str], dict[ConfigValue, str]] = defaultdict(dict)
+    for setting, text in (change for plan in plans for change in plan.closing.in_files):
+        if setting.value not in by_file[setting.config_map, setting.file]:
+            editor.log(setting.config_map, f"{setting}: {setting.value.text} -> {text}")
+        by_file[setting.config_map, setting.file][setting.value] = text
+    for (config_map, file), changes in by_file.items():
+        config_map.data["data"][file] = config_files.replaced(config_map.data["data"][file], changes)
 
 
 def _undeclare(editor: Editor, plan: PortPlan) -> None:

@@ -25,6 +25,7 @@ def carry_out(wiring: Wiring, plans: list[PortPlan]) -> Editor:
     editor = Editor(wiring, plans)
     scrapes = {plan: scrapes_of(wiring, plan.port, plan.sidecar.port) for plan in plans}
     ways_out = egress.Egress(editor)
+    app.rewrite_files(editor, plans)
     proxies = {}
     for plan in plans:
         declared = app.close(editor, plan)

@@ -32,7 +32,7 @@ def close(editor: Editor, pod: Pod, plans: list[PortPlan]) -> None:
         spec = mapping(policy.data, "spec")
         if not any(rule_covers(rule, pod, number) for rule in maps(spec, "ingress") for number in closed):
             continue
-        if _selects_only(editor, policy, pod):
+        if editor.only_pods_of(policy) == [pod]:
             spec["ingress"] = _without(maps(spec, "ingress"), pod, closed)
             editor.log(policy, f"no longer admits anyone to port {listed}")
         else:
@@ -41,14 +41,6 @@ def close(editor: Editor, pod: Pod, plans: list[PortPlan]) -> None:
 
 def _create(editor: Editor, pod: Pod, name: str, spec: Map) -> Document:
     return editor.create(pod, "networking.k8s.io/v1", "NetworkPolicy", name, {"spec": spec})
-
-
-def _selects_only(editor: Editor, policy: Document, pod: Pod) -> bool:
-    """A selector that is wider than the workload's own may also select pods that an operator makes later."""
-    demanded = mapping(policy.data, "spec", "podSelector", "matchLabels")
-    own = mapping(pod.selector, "matchLabels") or pod.labels
-    is_narrow = OWN_LABEL in demanded or (bool(own) and own.keys() <= demanded.keys())
-    return is_narrow and editor.wiring.policed_by(policy) == [pod]
 
 
 def _split_off(editor: Editor, policy: Document, pod: Pod, closed: list[int]) -> None:

@@ -22,6 +22,8 @@ class Editor:
         self._shared_moves: dict[Document, set[tuple[frozenset[int], int]]] = {}
 
     def log(self, document: Document, what: str) -> None:
+        if document in self.wiring.existing:
+            raise document.error(f"it is in `existing`, and would have to change: {what}", "put it in the input")
         self.changes.append(f"{document}: {what}")
 
     def note(self, pod: Pod, text: str) -> None:
@@ -45,10 +47,21 @@ class Editor:
     def moves_shared_under(self, policy: Document) -> set[tuple[frozenset[int], int]]:
         """The moves, from plain ports to a proxy's, that every pod which a policy selects is making."""
         if policy not in self._shared_moves:
-            pods = self.wiring.policed_by(policy)
+            pods = self.only_pods_of(policy)
             moves = [{(each.port.plain, each.sidecar.port) for each in self.plans_of.get(pod, ())} for pod in pods]
             self._shared_moves[policy] = set.intersection(*moves) if moves else set()
         return self._shared_moves[policy]
+
+    def only_pods_of(self, policy: Document) -> list[Pod]:
+        """The workloads that a policy selects. Empty if it is not ours to edit, since it may select others too.
+
+        A selector that is wider than a workload's own may also select pods that an operator makes later.
+        """
+        demanded = mapping(policy.data, "spec", "podSelector", "matchLabels").keys()
+        pods = self.wiring.policed_by(policy)
+        selectors = [mapping(pod.selector, "matchLabels") or pod.labels for pod in pods]
+        is_narrow = OWN_LABEL in demanded or all(own and own.keys() <= demanded for own in selectors)
+        return pods if is_narrow and policy not in self.wiring.existing else []
 
     def own_labels(self, pod: Pod) -> Map:
         """Labels that select this workload's pods and no others. One is added if there are none such."""

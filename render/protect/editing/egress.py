@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from render.fields import Map, canonical, clone, mapping, maps, string
+from render.kube import names
 from render.kube.document import Document
 from render.kube.selectors import matches
-from render.protect.editing.editor import Editor
+from render.protect.editing.editor import Editor, base_name
 from render.protect.plan import PortPlan
 from render.wiring import Pod
-from render.wiring.policies import NAMESPACE_LABEL, rule_covers
+from render.wiring.policies import NAMESPACE_LABEL, isolates, rule_covers
 
 _MOST_NAMED = 5
 """Up to this many workloads get a rule each. More share one, or every policy would grow with the whole cluster."""
@@ -31,9 +32,10 @@ class Egress:
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
         self._ways: dict[str, _Way] = {}
+        self._companions: dict[Document, Document] = {}
         for policy in editor.wiring.policies:
             for rule in maps(policy.data, "spec", "egress"):
-                if rule.get("ports"):
+                if rule.get("ports") and isolates(policy, "Egress"):
                     self._record(policy, rule)
 
     def _record(self, policy: Document, rule: Map) -> None:
@@ -70,13 +72,26 @@ class Egress:
             if len(cut_off) <= _MOST_NAMED:
                 for policy in way.policies:
                     for plan in cut_off:
-                        self._add_for_one(policy, way.peer, plan)
+                        self._add_for_one(self._editable(policy, plan), way.peer, plan)
                 continue
             for rule in self._shared_rules(way.peer, cut_off):
-                for policy in way.policies:
+                for policy in (self._editable(each, cut_off[0]) for each in way.policies):
                     if rule not in policy.data["spec"]["egress"]:
                         self._editor.log(policy, f"may also reach the proxies on port {rule['ports'][0]['port']}")
                         policy.data["spec"]["egress"].append(clone(rule))
+
+    def _editable(self, policy: Document, plan: PortPlan) -> Document:
+        """Policies add up, so a new one for the same pods can hold the rules that one in `existing` lacks."""
+        if policy not in self._editor.wiring.existing:
+            return policy
+        if policy not in self._companions:
+            name = names.fit(f"{policy.name}-to-{base_name(plan.port.pod)}", "metrics")
+            selector = clone(mapping(policy.data, "spec", "podSelector"))
+            body = {"spec": {"podSelector": selector, "policyTypes": ["Egress"], "egress": []}}
+            self._companions[policy] = self._editor.create(
+                plan.port.pod, policy.api_version, policy.kind, name, body, namespace=policy.namespace
+            )
+        return self._companions[policy]
 
     def _add_for_one(self, policy: Document, peer: Map, plan: PortPlan) -> None:
         pod, rules, ports = plan.port.pod, policy.data["spec"]["egress"], _ports(plan.sidecar.port)

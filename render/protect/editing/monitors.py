@@ -10,7 +10,7 @@ from render.protect.editing import rbac
 from render.protect.editing.editor import Editor, base_name
 from render.protect.editing.tls import UNVERIFIED, Trust
 from render.protect.plan import PortPlan
-from render.wiring import Pod, Route, Scrape, authorization, has_credentials
+from render.wiring import Pod, Route, Scrape, authorization, has_credentials, mesh
 from render.wiring.containers import TOKEN_FOLDER
 
 _OWN_LABEL = "manifest-render/service"
@@ -159,6 +159,9 @@ def _follow_annotations(editor: Editor, plan: PortPlan) -> None:
         wanted = {"prometheus.io/port": str(plan.sidecar.port), "prometheus.io/scheme": "https"}
         if len(ports) > 1:  # They name no port, so every declared one is scraped.
             del wanted["prometheus.io/port"]
+        if document is pod.document and mesh.republishes_metrics(editor.wiring, pod):
+            editor.log(document, "Istio's agent no longer serves its metrics on port 15020")
+            notes[mesh.MERGE_METRICS] = "false"
         if not ports <= protected:
             editor.note(pod, f"the annotations of {document} cover other ports too, so they still say plain HTTP")
         elif not wanted.items() <= notes.items():

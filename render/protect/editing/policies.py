@@ -1,11 +1,11 @@
 """Ingress rules follow the port, and admit no peer that they did not admit before."""
 
-from render.fields import Map, clone, mapping, maps, same
+from render.fields import Map, clone, maps, same
 from render.kube.document import Document
 from render.protect.editing.editor import Editor
 from render.protect.plan import PortPlan
 from render.wiring.containers import port_number
-from render.wiring.policies import entry_covers, ingress_rules, rule_covers
+from render.wiring.policies import admits, entry_covers, ingress_rules, rule_covers
 
 
 def follow(editor: Editor, plan: PortPlan) -> None:
@@ -17,6 +17,8 @@ def follow(editor: Editor, plan: PortPlan) -> None:
         elif not _is_admitted(editor, plan, rule):
             peers = {"from": clone(rule["from"])} if rule.get("from") else {}
             for_this_pod.append({**peers, "ports": [_proxy_port(plan)]})
+    if not plan.policy_rules and _only_existing_policies_deny(editor, plan):
+        for_this_pod.append({"ports": [_proxy_port(plan)]})
     if for_this_pod:  # Adding the port to a policy that covers other pods would open it on those too.
         spec = {
             "podSelector": {"matchLabels": editor.own_labels(pod)},
@@ -27,14 +29,20 @@ def follow(editor: Editor, plan: PortPlan) -> None:
         editor.create(pod, "networking.k8s.io/v1", "NetworkPolicy", name, {"spec": spec})
 
 
+def _only_existing_policies_deny(editor: Editor, plan: PortPlan) -> bool:
+    """A default deny that is kept outside the release stays in force for every port but the proxy's."""
+    pod, selecting = plan.port.pod, editor.wiring.policies_on(plan.port.pod)
+    own = [each for each in selecting if each not in editor.wiring.existing]
+    is_kept_out = not admits(selecting, pod, plan.sidecar.port)
+    return is_kept_out and admits([each for each in own if each not in editor.added], pod, plan.port.number)
+
+
 def _proxy_port(plan: PortPlan) -> Map:
     return {"port": plan.sidecar.port, "protocol": "TCP"}
 
 
 def _all_move_alike(editor: Editor, plan: PortPlan, policy: Document) -> bool:
     """Whether every pod that the policy selects makes this same move."""
-    if not any(mapping(policy.data, "spec", "podSelector").values()):
-        return False  # It selects the whole namespace, which may hold more than the input.
     return (plan.port.plain, plan.sidecar.port) in editor.moves_shared_under(policy)
 
 

@@ -59,7 +59,9 @@ class ReaderRoles:
 
     def __init__(self, editor: Editor, plans: list[PortPlan]) -> None:
         self._editor = editor
-        self._given = dict.fromkeys(editor.wiring.by_kind["ClusterRole"])
+        self._given = dict.fromkeys(
+            each for each in editor.wiring.by_kind["ClusterRole"] if each not in editor.wiring.existing
+        )
         self._planned = {id(plan.port.adopted.data): plan for plan in plans if plan.port.adopted}
         self._followed: set[tuple[str, ...]] = set()
 

@@ -17,7 +17,8 @@ def lead_to_proxy(editor: Editor, plan: PortPlan) -> Route:
             entry["appProtocol"] = "https"
     for route in editor.wiring.routes[plan.port.pod]:
         leads_there = route.port == plan.sidecar.port and route.protocol == "TCP"
-        if leads_there and plan.port.settings.service_name in ("", route.service.document.name):
+        is_ours = route.service.document not in editor.wiring.existing
+        if leads_there and is_ours and plan.port.settings.service_name in ("", route.service.document.name):
             return route
     return _create(editor, plan)
 

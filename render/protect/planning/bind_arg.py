@@ -58,7 +58,7 @@ def _after(port: Port, setting: Setting, upstream: Address) -> Address:
 def _require_known(port: Port, app: Container, moved: Container, upstream: Address) -> None:
     """For a known app, the table says which options exist."""
     before = app.socket_on(port.number)
-    if not before:
+    if not before or app.doubt:
         return
     after = moved.socket_on(upstream.port)
     is_moved = after is not None and scope_of(after.host) == "loopback"

@@ -3,17 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from render.fields import mapping, maps, string
+from render.fields import everything, mapping, maps, string
 from render.kube.document import Document
 from render.kube.references import RULES
 from render.kube.selectors import may_share_namespace
-from render.protect.plan import CannotProtect, Port
-from render.wiring import Pod, Route, Scrape, Service, Wiring
+from render.protect.plan import CannotProtect, Closing, Port
+from render.wiring import Pod, Route, Scrape, Service, Wiring, mounted
 from render.wiring.links import named_port
 
 _ADDRESS = re.compile(r"(?<![\w.-])([a-z][a-z0-9-]{0,62})(?:\.([a-z0-9-]{1,63})(?:\.svc[a-z.]{0,60})?)?:([0-9]{2,5})\b")
+_HEALTH_CHECK_PORT = re.compile(r"(?i)health-?(?:check|probe)[-_]port$")
 _TO_TLS = ("passthrough", "reencrypt")
 _CALLING_KINDS = sorted({kind for rule in RULES if rule.use == "calls" for kind in rule.kinds.split()})
 # Monitors of other projects than the Prometheus Operator, and whether they select Services rather than pods.
@@ -35,6 +37,7 @@ class _OtherScrape(NamedTuple):
 
 class Bystanders:
     def __init__(self, wiring: Wiring, ports: list[Port]) -> None:
+        self._wiring = wiring
         self._protected = {(port.pod, number) for port in ports for number in port.plain}
         self._calls = _calls(wiring)
         self._other_scrapes = _other_scrapes(wiring)
@@ -44,7 +47,34 @@ class Bystanders:
         self._addressed = _addressed(wiring) if any(port.callers.routes and not port.is_named for port in ports) else {}
         self._left_behind: dict[int, list[str]] = {}
 
+    def require_none_in_files(self, port: Port, closing: Closing) -> None:
+        """A ConfigMap moves every app that mounts it."""
+        for setting, _ in closing.in_files:
+            for pod in self._mounting[setting.config_map]:
+                has_the_port = any(each.port == port.number for each in self._wiring.metrics_of(pod))
+                if (has_the_port or pod.on_port(port.number)) and (pod, port.number) not in self._protected:
+                    cause = f"{pod} mounts {setting.config_map} too, and would lose its port {port.number}"
+                    raise CannotProtect(
+                        port.pod, cause, f"protect that too: --protect {pod.kind}/{pod.name}:{port.number}"
+                    )
+
+    @cached_property
+    def _mounting(self) -> dict[Document, list[Pod]]:
+        found = defaultdict(list)
+        for pod in self._wiring.pods:
+            for app in pod.apps:
+                for config_map, _, _ in mounted.config_maps_of(self._wiring, pod, app):
+                    found[config_map].append(pod)
+        return found
+
     def require_none(self, port: Port) -> None:
+        self._require_no_health_check(port)
+        routes, scrapes = port.callers.routes, port.callers.scrapes
+        callers = [*(each.service.document for each in routes), *(each.monitor.document for each in scrapes)]
+        for caller in (*callers, *(each.document for each in port.callers.annotated)):
+            if caller in self._wiring.existing:
+                cause = f"{caller} uses port {port.number}, and is in `existing`, so it cannot be made to follow"
+                raise CannotProtect(port.pod, cause, "put it in the input")
         for route in port.callers.routes:
             self._require_no_caller(port, route)
             self._require_no_client(port, route)
@@ -63,6 +93,39 @@ class Bystanders:
                 fix = "patch it to scrape the proxy over HTTPS with a token, or use a ServiceMonitor or PodMonitor"
                 raise CannotProtect(port.pod, cause, fix)
 
+    def _require_no_health_check(self, port: Port) -> None:
+        """A load balancer calls from outside the node, so neither loopback nor a policy would let it through."""
+        if port.adopted:
+            return
+        for service in self._wiring.services_of[port.pod]:
+            ingresses = [call.caller for call in self._calls[service.document.name] if call.caller.kind == "Ingress"]
+            checks = [
+                (holder, value)
+                for holder in (service.document, *ingresses)
+                for key, value in holder.annotations.items()
+                if _HEALTH_CHECK_PORT.search(key)
+            ]
+            checks += self._health_check_objects(service)
+            known_as = {
+                str(each)
+                for route in port.callers.routes
+                for each in (route.entry.get("name"), route.entry.get("port"))
+            }
+            for holder, value in checks:
+                if str(value) in known_as or port.pod.resolve(value) in port.plain or str(value) == str(port.number):
+                    cause = f"{holder} has a load balancer check port {port.number}, with no token"
+                    raise CannotProtect(port.pod, cause, "aim that health check at another port")
+
+    def _health_check_objects(self, service: Service) -> Iterator[tuple[Document, Any]]:
+        """GKE keeps a Service's health check in an object of its own."""
+        for kind in ("BackendConfig", "HealthCheckPolicy"):
+            for each in self._wiring.by_kind[kind]:
+                is_named = f'"{each.name}"' in str(service.document.annotations)
+                if is_named or string(each.data, "spec", "targetRef", "name") == service.document.name:
+                    yield from (
+                        (each, holder[key]) for holder, key in everything(each.data.get("spec")) if key == "port"
+                    )
+
     def _require_all_to_follow(
         self, port: Port, shared: Document, part: object, reached: Iterator[tuple[Pod, int | None]]
     ) -> None:
@@ -72,6 +135,7 @@ class Bystanders:
                 f"--protect {pod.kind}/{pod.name}:{number}"
                 for pod, number in dict.fromkeys(reached)
                 if number and not pod.proxy_on(number) and (pod, number) not in self._protected
+                if pod.on_port(number) or any(each.port == number for each in self._wiring.metrics_of(pod))
             ]
         if behind := self._left_behind[id(part)]:
             cause = f"{shared} also leads to ports that stay plain, and cannot serve both"

@@ -11,7 +11,7 @@ from render.wiring.own_security import signs_of_tls, tls_by_options
 
 
 def choose(wiring: Wiring, port: Port) -> Closing:
-    own_tls = _own_tls(port)
+    own_tls = _own_tls(wiring, port)
     if own_tls and not port.settings.bind_arg:
         raise _serves_tls(port, own_tls)
     if port.settings.keep_bind and port.exposure.scope != "loopback":
@@ -22,7 +22,9 @@ def choose(wiring: Wiring, port: Port) -> Closing:
         move = given or loopback.find_move(wiring, port)
         cmd = loopback.image_cmd(port, move.settings)
         changes = probes.follow_to_loopback(port, move.upstream)
-        return Closing("loopback", move.upstream, move.settings, cmd, changes, move.notes + _notes(port))
+        command = port.app.app.program if port.app and port.app.app and not port.app.doubt else None
+        settings = tuple(each._replace(command=command) for each in move.settings)
+        return Closing("loopback", move.upstream, settings, cmd, changes, move.notes + _notes(port), move.in_files)
     except CannotProtect as obstacle:
         if own_tls:
             raise
@@ -50,14 +52,16 @@ def _staying(port: Port, way: Literal["policy", "kept"], obstacle: str = "") -> 
     return Closing(way, upstream, probes=probes.stay_direct(port), notes=_notes(port), obstacle=obstacle)
 
 
-def _own_tls(port: Port) -> str:
+def _own_tls(wiring: Wiring, port: Port) -> str:
     """What shows that the app serves HTTPS on this port, which a proxy that forwards plain HTTP would break."""
     if port.forwards_tls:
         return ""
     for number in sorted(port.plain):
         if (said := tls_by_options(port.app, number)) is not None:
             return said
-    signs = (sign for number in sorted(port.plain) for sign in signs_of_tls(port.pod, port.app, number, port.callers))
+    signs = (
+        sign for number in sorted(port.plain) for sign in signs_of_tls(wiring, port.pod, port.app, number, port.callers)
+    )
     return "" if port.adopted else next(signs, "")
 
 

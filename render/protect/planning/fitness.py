@@ -1,8 +1,10 @@
 """What must hold of a workload before any proxy can be put in it."""
 
+import re
 from typing import Any
 
 from render.fields import describe, dig, format_path, maps
+from render.kube.workloads import controller_of
 from render.protect.plan import CannotProtect, Port
 from render.wiring import Pod, Wiring
 from render.wiring.metrics_ports import is_dedicated
@@ -36,13 +38,29 @@ def require_fit(wiring: Wiring, port: Port) -> None:
         fix = "take that path out of its --ignore-paths"
         raise CannotProtect(pod, f"{adopted.name} lets anyone read {port.exposure.exempt_path or '/metrics'}", fix)
     if not port.is_named and not adopted and not is_dedicated(port.exposure):
-        cause = f"port {port.number} may serve more than metrics, and its other clients would need a token too"
-        fix = f"if it has no other clients, name it: --protect {port}"
-        raise CannotProtect(pod, cause, fix)
+        raise _shared(port)
+    if owner := controller_of(pod.document):
+        cause = f"{owner.get('kind')} {owner.get('name')} controls it, and would undo any edit"
+        raise CannotProtect(pod, cause, "add the proxy through that object, or protect that object's manifest")
+    hooks = f"{pod.document.identity.hook},{pod.document.annotations.get('argocd.argoproj.io/hook')}"
+    if not adopted and (hook := re.search(r"pre-(?:install|upgrade|rollback)|PreSync", hooks)):
+        cause = f"it is a {hook[0]} hook, which runs before the proxy's certificate, config and roles are made"
+        raise CannotProtect(pod, cause, "bind its metrics to loopback, or turn them off")
+    if port.settings.tls == "cert-manager" and pod.is_in_bundle:
+        cause = "an OLM bundle may not hold an Issuer or a Certificate"
+        raise CannotProtect(pod, cause, "give it `tls: self-signed`, `openshift` or a Secret", tls="self-signed")
     if port.settings.tls == "cert-manager" and any(app.app and app.app.name in _CERT_MANAGER for app in pod.apps):
         cause = "it is part of cert-manager, so it could never start if it waited for a certificate from cert-manager"
         raise CannotProtect(pod, cause, "give it `tls: self-signed`, or a Secret of your own", tls="self-signed")
     _require_shapes(wiring, pod)
+
+
+def _shared(port: Port) -> CannotProtect:
+    socket = port.exposure.socket
+    says = "also serves the app's clients, who" if socket else "may serve more than metrics, and its other clients"
+    own_way = socket.row.remedy if socket else ""
+    fix = f"{own_way or 'serve the metrics on a port of their own'}; or, if every client can send a token, name it"
+    return CannotProtect(port.pod, f"port {port.number} {says} would need a token too", f"{fix}: --protect {port}")
 
 
 def _require_shapes(wiring: Wiring, pod: Pod) -> None:

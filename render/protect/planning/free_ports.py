@@ -17,6 +17,16 @@ from render.wiring.policies import ingress_rules, rule_covers
 _FIRST, _LAST = 8443, 65535
 
 
+def first_choice(port: Port) -> int:
+    """On the node, other releases have proxies too. So there it follows from the app's port, which is unique.
+
+    It stays out of the ranges for node ports and outgoing connections, which start at 30000.
+    """
+    if not port.pod.host_network:
+        return _FIRST
+    return port.number + 10000 if port.number < 20000 else 10000 + port.number % 20000
+
+
 def sharing_callers(ports: list[Port]) -> list[list[Port]]:
     """Groups whose proxies must have one port, since one Service or monitor names it for all of them."""
     users: dict[int, list[Port]] = defaultdict(list)
@@ -64,7 +74,7 @@ class FreePorts:
         self._vacated: dict[Pod, set[int]] = defaultdict(set)
         self._asked_for: dict[Pod, set[int | None]] = defaultdict(set)
         self._on_nodes: dict[int, list[Pod]] = defaultdict(list)
-        self._first_on_nodes: dict[str, int] = {}
+        self._first_on_nodes: dict[tuple[str, int], int] = {}
         for pod in wiring.pods:
             for each in host_ports(pod):
                 if each.listener.protocol == "TCP":
@@ -127,8 +137,8 @@ class FreePorts:
 
     def _next(self, avoided: dict[Port, set[int | None]]) -> int:
         # On the nodes, the search goes on from where it ended for pods that are placed alike.
-        places = [placement(port.pod) for port in avoided if port.pod.host_network]
-        start = max((self._first_on_nodes.get(place, _FIRST) for place in places), default=_FIRST)
+        places = [(placement(port.pod), first_choice(port)) for port in avoided if port.pod.host_network]
+        start = max((self._first_on_nodes.get(place, place[1]) for place in places), default=_FIRST)
         others = [(rule, port.pod) for port in avoided for rule in other_rules(self._wiring, port, self._rules[port])]
         closed = (each for each in range(start, _LAST) if not any(rule_covers(*pair, each) for pair in others))
         number = next(each for each in chain(closed, count(start)) if self._suits(avoided, each))

@@ -59,6 +59,8 @@ class _Finder:
             self.refusals.append(Refusal(error.located(entry.where()), entry.settings))
             return
         for pod in pods:
+            if (pod, None) in self._left_out:
+                continue
             wildcard = self._wildcard_for(pod)
             settings = entry.settings.over(wildcard) if wildcard else entry.settings
             try:
@@ -70,13 +72,15 @@ class _Finder:
                 self.refusals.append(Refusal(error, entry.settings, pod, remedy=error.remedy))
 
     def add_the_rest(self) -> None:
-        for pod in self._wiring.pods:
+        for pod in self._wiring.own_pods:
             if pod not in self._refused and (settings := self._wildcard_for(pod)):
                 for number in self._wanted(pod):
                     if (pod, number) not in self._taken:
                         self.ports.append(_port(self._wiring, pod, number, settings, is_named=False))
 
     def _add(self, port: Port, entry: Entry) -> None:
+        if (port.pod, port.number) in self._left_out:
+            return
         claims = {(port.pod, number) for number in port.plain}
         if claims.isdisjoint(self._taken):
             self._taken |= claims
@@ -98,7 +102,7 @@ class _Finder:
         return [
             each.port
             for each in self._wiring.metrics_of(pod)
-            if each.state == "open" or (each.proxy and not pod.is_static)
+            if each.state == "open" or each.is_open_but_for_existing or (each.proxy and not pod.is_static)
             if not (each.is_waived or (pod, each.port) in self._left_out or (pod, None) in self._left_out)
         ]
 
@@ -116,10 +120,12 @@ def _fits(pod: Pod, entry: Protect) -> bool:
 def _find_pods(wiring: Wiring, entry: Protect) -> list[Pod]:
     """The workloads of this name: one, or one in each of several namespaces."""
     by_name, name = wiring.pods_by_name, entry.name
-    pods = [pod for pod in by_name.get(name, ()) if _fits(pod, entry)]
+    pods = [pod for pod in by_name.get(name, ()) if _fits(pod, entry) and pod.document not in wiring.existing]
     pods = [pod for pod in pods if pod.namespace == wiring.namespace] or pods
     if not pods:
         fix = f"did you mean {by_name[name][0]}?" if name in by_name else suggest(name, by_name)
+        if name in by_name and by_name[name][0].document in wiring.existing:
+            fix = "what is in `existing` is never changed; put the workload in the input"
         raise RenderError(f"cannot protect {entry.workload}: there is no such workload", fix)
     if len(kinds := sorted({pod.kind for pod in pods})) > 1:
         fix = "write " + " or ".join(f"{kind}/{name}" for kind in kinds)

@@ -11,6 +11,7 @@ from render.wiring.apps import version_of
 from render.wiring.binds import Address, Bind, role_of, scope_of, with_host
 from render.wiring.callers import hinted_ports
 from render.wiring.containers import METRICS_NAME, Container
+from render.wiring.mounted import FileSetting
 from render.wiring.sockets import Socket
 
 LOOPBACK = "127.0.0.1"
@@ -21,6 +22,7 @@ class Move(Struct, frozen=True):
     upstream: Address
     settings: tuple[Setting, ...] = ()
     notes: tuple[str, ...] = ()
+    in_files: tuple[tuple[FileSetting, str], ...] = ()
 
 
 def find_move(wiring: Wiring, port: Port) -> Move:
@@ -28,6 +30,8 @@ def find_move(wiring: Wiring, port: Port) -> Move:
     app, here = port.app, Address(LOOPBACK, port.number)
     binds = binds_of(port)
     socket = app.socket_on(port.number) if app else None
+    if app and any(each.host for each in port.exposure.file_binds):
+        return _in_files(wiring, port, app)
     if port.exposure.scope == "loopback" and (socket or port.adopted) and not binds:
         return Move(here)
     if socket:
@@ -37,6 +41,29 @@ def find_move(wiring: Wiring, port: Port) -> Move:
     if not app or not binds or not all(_can_move(wiring, port, app, bind) for bind in binds):
         raise _unknown_bind(port, binds)
     return _rewriting(port, app, binds)
+
+
+def _in_files(wiring: Wiring, port: Port, app: Container) -> Move:
+    binds = [each.bind for each in port.exposure.file_binds]
+    if _hidden_variable(app) or not all(_can_move(wiring, port, app, bind) for bind in binds):
+        raise _unknown_bind(port, binds)
+    changes = []
+    for bind, setting in port.exposure.file_binds:
+        if not setting or scope_of(bind.host) == "loopback":
+            continue
+        config_map = setting.config_map
+        if config_map in wiring.existing or config_map.data.get("immutable") is True:
+            why = "is in `existing`" if config_map in wiring.existing else "is immutable"
+            raise CannotProtect(port.pod, f"{config_map}, which has {bind}, {why}", f"set that to {LOOPBACK} yourself")
+        is_whole = bind.host_option is bind.port_option
+        changes.append((setting, with_host(bind.option.value or "", LOOPBACK, port.number) if is_whole else LOOPBACK))
+    return Move(upstream_of(port, binds), in_files=tuple(changes))
+
+
+def _hidden_variable(app: Container | None) -> str:
+    """A variable that may bind the metrics, and whose value the files do not show."""
+    unset = [each.name for each in app.options if each.value is None] if app else []
+    return next((name for name in unset if (role := role_of(normalise(name))) and role.metrics), "")
 
 
 def binds_of(port: Port) -> list[Bind]:
@@ -75,6 +102,11 @@ def _known_move(port: Port, socket: Socket, binds: list[Bind]) -> Move:
         return Move(upstream_of(port, binds))
     if socket.in_use:
         return Move(here, tuple(each.setting(*here)._replace(name=given.name) for each, given in socket.in_use))
+    if socket.addable and app.doubt and port.settings.cmd is None:
+        fix = f"if it does take that option, give {option('bindArg', socket.addable[0].setting(*here))}"
+        if not options.words(app.data):
+            fix += ", and the image's own CMD as `cmd`"
+        raise CannotProtect(port.pod, f"{app.doubt}, so {socket.addable[0].name} is not added", fix, *app.path)
     for each in socket.addable:
         if options.takes_flags(app.data) or not each.setting(*here).is_flag:
             return Move(here, (each.setting(*here),))
@@ -128,15 +160,15 @@ def _unknown_bind(port: Port, binds: list[Bind]) -> CannotProtect:
     """The example names a real option where the files show one. A guess could stop the app from starting."""
     number, app = port.number, port.app
     cause, example = f"no recognised flag or variable binds port {number}", f"{STAND_IN}={LOOPBACK}:{number}"
-    unset = [each.name for each in app.options if each.value is None] if app else []
-    if variable := next((name for name in unset if (role := role_of(normalise(name))) and role.metrics), None):
+    binds = binds or [each.bind for each in port.exposure.file_binds]
+    if variable := _hidden_variable(app):
         cause = f"the files do not show the value of {variable}, which may bind port {number}"
         example = f"{variable}={LOOPBACK}"
     elif binds and binds[0].host_option is None:
         cause, example = f"{binds[0]} sets the port but not the address", f"{STAND_IN}={LOOPBACK}"
     elif binds:
         cause = f"{binds[0].option} may be the address of the app's other ports too"
-        example = f"{binds[0].option.name}={LOOPBACK}"
+        example = f"{STAND_IN if port.exposure.file_binds else binds[0].option.name}={LOOPBACK}"
     return CannotProtect(
         port.pod,
         cause,
@@ -152,7 +184,7 @@ def image_cmd(port: Port, settings: tuple[Setting, ...]) -> tuple[str, ...]:
     if not app or options.words(app.data) or not any(each.is_flag for each in settings):
         return ()
     cmd = port.settings.cmd
-    if cmd is None and app.app and app.image:
+    if cmd is None and app.app and app.image and not app.doubt:
         cmd = app.app.cmd_of(version_of(app.image.tag))
     if cmd is None:
         raise CannotProtect(

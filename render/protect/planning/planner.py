@@ -5,7 +5,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from render.protect.plan import CannotProtect, Closing, Port, PortPlan, Refusal, Request, Sidecar
-from render.protect.planning import closing, fitness, free_ports, guard, locate, policies, scrapers, sidecar
+from render.protect.planning import (
+    closing,
+    fitness,
+    foreign_policies,
+    free_ports,
+    guard,
+    locate,
+    policies,
+    scrapers,
+    sidecar,
+)
 from render.protect.planning.bystanders import Bystanders
 from render.protect.settings import option
 from render.wiring import Pod, Wiring
@@ -30,8 +40,9 @@ def plan(wiring: Wiring, request: Request) -> tuple[list[PortPlan], list[Refusal
             fitness.require_fit(wiring, port)
             namespaces[port] = fitness.namespace_of(wiring, port)
             bystanders.require_none(port)
-            policies.require_no_foreign_rule(wiring, port)
+            foreign_policies.require_no_rule(wiring, port)
             chosen = closing.choose(wiring, port)
+            bystanders.require_none_in_files(port, chosen)
             sidecar.require_adoptable(port, chosen)
             closings[port] = chosen
 
@@ -51,6 +62,7 @@ def plan(wiring: Wiring, request: Request) -> tuple[list[PortPlan], list[Refusal
             for port, proxy in sidecars.items():
                 with refusing(port):
                     _require_free_service_name(wiring, port, proxy)
+                    policies.require_a_way_in(wiring, port, proxy.port)
                     relabelings = tuple(scrapers.relabelings(port, proxy))
                     access = guard.choose(wiring, port, closings[port], proxy.port)
                     plans[port] = PortPlan(
