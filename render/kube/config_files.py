@@ -44,7 +44,7 @@ def _yaml(text: str) -> Iterator[ConfigValue]:
     """Only the scalars that stand in a map exactly as they read. One with an anchor may be used elsewhere too."""
     line_starts = [0, *accumulate(map(len, text.splitlines(keepends=True)))]
     steps: list[Any] = []  # For each open list, its index; for each open map, its key, or None before that is read.
-    for event in iter(CParser(text).get_event, None):
+    for event in iter(CParser(str(text)).get_event, None):
         if isinstance(event, CollectionStartEvent):
             steps.append(None if isinstance(event, MappingStartEvent) else 0)
             continue

@@ -557,7 +557,7 @@ metrics:
 ---
 name: etcd
 images: [etcd]
-source: etcd-io/etcd@v3.5.0 server/embed/etcd.go server/etcdmain/config.go
+source: etcd-io/etcd@10998ab90b server/embed/etcd.go
 metrics:
   - port: 2379
     bind:

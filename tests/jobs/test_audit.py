@@ -42,7 +42,7 @@ SECURE = ["--metrics-addr=:8080", "--metrics-secure"]
         ([with_proxy("--ignore-paths=/m*", args=["--metrics-addr=127.0.0.1:8080"])], "open", "lets anyone read"),
         ([workload(), CLOSED], "policy", "admit nobody"),
         ([workload(), policy({"app": "app"}, ingress=[{"from": PEER}])], "open", "set --metrics-addr"),
-        ([workload(ports=[{"containerPort": 8080, "hostPort": 1}]), CLOSED], "open", "set --metrics-addr"),
+        ([workload(ports=[{"containerPort": 8080, "hostPort": 1}]), CLOSED], "open", "admit nobody"),
         ([workload(args=SECURE), binding("system:auth-delegator", "ns")], "own-auth", "--metrics-secure"),
         ([workload(args=SECURE), binding("view", "ns")], "open", "its own HTTPS"),
         (

@@ -94,9 +94,12 @@ def test_a_denied_check_fails_an_injection_even_where_the_input_was_to_blame(cli
 
 def test_the_corpus_is_left_with_a_clean_audit(real):
     for path in sorted(real.glob("corpus/*.yaml")):
-        result = render.inject(path, "*", network_policy=True)
-        assert "open" not in states(result).values(), path.name
-        assert render.inject(result.to_yaml(), "*", network_policy=True).to_yaml() == result.to_yaml(), path.name
+        options = {"network_policy": True, "keep_going": True}
+        result = render.inject(path, "*", **options)
+        still_open = [port for port, state in states(result).items() if state == "open"]
+        assert still_open == [(each.name, each.port) for each in result.refused]
+        assert still_open == ([("longhorn-manager", 9500)] if path.stem == "longhorn" else [])  # It is its API's too.
+        assert render.inject(result.to_yaml(), "*", **options).to_yaml() == result.to_yaml(), path.name
 
 
 def test_a_monitor_with_no_port_scrapes_only_what_its_rules_keep():

@@ -121,16 +121,16 @@ def test_one_binding_for_a_shared_account_and_none_across_namespaces():
 def test_the_node_s_loopback_and_health_ports_are_taken():
     on_host = {"kind": "DaemonSet", "pod": {"hostNetwork": True}}
     neighbour = with_proxy(
-        "--proxy-endpoints-port=8445",
-        upstream=8444,
+        "--proxy-endpoints-port=18081",
+        upstream=18080,
         name="other",
-        args=["--listen=127.0.0.1:8444"],
+        args=["--listen=127.0.0.1:18080"],
         ports=None,
         **on_host,
     )
     result = inject(workload(**on_host), neighbour)
-    assert containers(result, "app", "DaemonSet")[1]["args"][0] == "--secure-listen-address=:8446"
-    assert "DaemonSet ns/other on the node" in refusal(workload(**on_host), neighbour, listenPort=8444)
+    assert containers(result, "app", "DaemonSet")[1]["args"][0] == "--secure-listen-address=:18082"
+    assert "DaemonSet ns/other on the node" in refusal(workload(**on_host), neighbour, listenPort=18080)
 
 
 def test_a_host_flag_that_other_ports_may_share_is_not_moved():
@@ -203,7 +203,7 @@ def kyverno(version):
     return workload(image=f"m.example/kyverno/cleanup-controller:{version}", args=["--metricsPort=8000"], ports=None)
 
 
-@pytest.mark.parametrize(("version", "message"), [("v1.15.2", "before 1.16"), ("latest", "before 1.16")])
+@pytest.mark.parametrize(("version", "message"), [("v1.15.2", "before 1.16"), ("latest", "only some versions")])
 def test_an_option_that_this_version_may_lack_is_never_set(version, message):
     assert message in refusal(kyverno(version))
     assert "`bindArg` cannot work" in refusal(kyverno(version), bindArg="--metricsHost=127.0.0.1")
@@ -304,10 +304,10 @@ def test_a_field_of_the_wrong_type_is_not_written_over():
     assert "`env` of main is" in refusal(workload(env={"A": "b"}))
 
 
-@pytest.mark.parametrize(("pool", "port"), [("a", 8444), ("b", 8443)])
+@pytest.mark.parametrize(("pool", "port"), [("a", 18081), ("b", 18080)])
 def test_a_port_on_the_node_is_free_where_the_pods_share_no_node(pool, port):
     def on_nodes(name, pool, **app):
         return workload(name, pod={"hostNetwork": True, "nodeSelector": {"pool": pool}}, **app)
 
-    other = on_nodes("other", pool, args=None, ports=[{"containerPort": 8443}])
+    other = on_nodes("other", pool, args=None, ports=[{"containerPort": 18080}])
     assert containers(inject(on_nodes("app", "a"), other), "app")[1]["ports"][0]["containerPort"] == port

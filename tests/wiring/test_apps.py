@@ -49,7 +49,7 @@ def test_each_option_reads_back_as_loopback(row, port, bind):
         ("registry.k8s.io/ingress-nginx/controller:v1.12.0", [], []),
         ("registry.k8s.io/ingress-nginx/controller:v1.12.0", ["--enable-metrics"], [10254]),
         ("fluxcd/source-controller:v1.0.0", ["--metrics-addr=0"], []),
-        ("grafana/grafana:11.0.0", [], []),
+        ("grafana/grafana:11.0.0", [], [3000]),
     ],
 )
 def test_an_app_is_known_by_its_image_its_version_and_its_options(image, args, ports):

@@ -112,6 +112,6 @@ def test_a_known_app_authenticates_unless_that_is_switched_off(args, state):
 def test_a_known_app_s_shared_port_is_closed_only_by_name():
     row = {"images": ["app"], "metrics": [{**ROW["metrics"][0], "shared": True}]}
     app = workload(args=["--at=:8080"])
-    with pytest.raises(render.RenderError, match="may serve more than metrics"):
+    with pytest.raises(render.RenderError, match="also serves the app's clients"):
         render.inject(app, "*", apps=[row])
     assert states(*render.inject(app, "app", apps=[row]).objects, apps=[row]) == {8080: "proxied"}

@@ -6,6 +6,7 @@ from typing import Any
 from render.fields import Map, clone, ensure_map, mapping
 from render.kube import names
 from render.kube.document import Document
+from render.kube.selectors import split_run_time_labels
 from render.protect.plan import OWN_LABEL, PortPlan
 from render.wiring import Pod, Wiring
 
@@ -57,10 +58,11 @@ class Editor:
 
         A selector that is wider than a workload's own may also select pods that an operator makes later.
         """
-        demanded = mapping(policy.data, "spec", "podSelector", "matchLabels").keys()
+        selector = mapping(policy.data, "spec", "podSelector")
+        demanded, (_, owner) = mapping(selector, "matchLabels").keys(), split_run_time_labels(selector)
         pods = self.wiring.policed_by(policy)
         selectors = [mapping(pod.selector, "matchLabels") or pod.labels for pod in pods]
-        is_narrow = OWN_LABEL in demanded or all(own and own.keys() <= demanded for own in selectors)
+        is_narrow = owner or OWN_LABEL in demanded or all(own and own.keys() <= demanded for own in selectors)
         return pods if is_narrow and policy not in self.wiring.existing else []
 
     def own_labels(self, pod: Pod) -> Map:
