@@ -9,9 +9,9 @@ import tempfile
 from pathlib import Path
 
 import render
-from benchmarks import growth, peers
+from benchmarks import cluster, growth, peers
 
-TABLES = {"peers": peers.table, "growth": growth.table}
+TABLES = {"peers": peers.table, "growth": growth.table, "cluster": cluster.table}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--only", choices=TABLES)

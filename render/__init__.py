@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     )
     from render.compare.differences import Difference
     from render.findings import Finding, FindingsError
-    from render.jobs.audit import Endpoint
+    from render.jobs.endpoints import Endpoint
     from render.manifests.result import Result
     from render.protect.settings import Protect
     from render.wiring.matrix import Row
@@ -72,7 +72,7 @@ _HOMES = {
     "Protect": "protect.settings",
     "Result": "manifests.result",
     "Row": "wiring.matrix",
-    "Endpoint": "jobs.audit",
+    "Endpoint": "jobs.endpoints",
 }
 
 

@@ -27,6 +27,7 @@ from render.jobs import scaffold
 from render.jobs import test as tests
 from render.jobs import values as listings
 from render.jobs import write as writes
+from render.jobs.endpoints import Endpoints
 from render.jobs.runner import Runner
 from render.kube.field_patterns import FieldPattern
 from render.manifests import inputs
@@ -150,9 +151,28 @@ def inject(manifests: Manifests, protect: ProtectEntries = (), **options: Unpack
 
 
 @_public
-def audit(manifests: Manifests, **options: Unpack[AuditOptions]) -> list[audits.Endpoint]:
-    """Every metrics endpoint, and how each open one would be closed."""
-    return audits.audit(manifests, Composed(commands.read(AuditOptions, options)))
+def audit(
+    manifests: Manifests | None = None,
+    *,
+    cluster: bool = False,
+    context: str = "",
+    direct: bool = False,
+    all: bool = False,
+    **options: Unpack[AuditOptions],
+) -> Endpoints:
+    """Every metrics endpoint of some manifests, or of the running `cluster`, and how each open one would be closed.
+
+    `all` adds the workloads that show no sign of metrics. `context` and `direct` are for a cluster.
+    """
+    config, is_live = Composed(commands.read(AuditOptions, options)), _checked("cluster", cluster, bool)
+    audits.require_one_subject(config, manifests is not None, is_live, context or direct)
+    if is_live:
+        from render.jobs import live_audit
+
+        return Endpoints(live_audit.audit(config, _checked("context", context or "", str), direct, _warn), all)
+    if manifests is None:
+        raise RenderError("there is nothing to audit", "pass manifests, or cluster=True")
+    return Endpoints(audits.audit(manifests, config), all)
 
 
 @_public

@@ -75,13 +75,25 @@ def _left_open(refused: list[Finding], terminal: Terminal) -> int:
 
 
 def audit(arguments: Namespace, terminal: Terminal) -> int:
-    from render.jobs.audit import audit
+    from render.jobs.audit import audit, require_one_subject
+    from render.jobs.endpoints import FAILING
     from render.reports import audit as reports
 
-    endpoints = audit(terminal.inputs(arguments.files), Composed(_sections(arguments, options.AuditOptions)))
-    terminal.write(reports.FORMATS[arguments.format](endpoints), colour=arguments.format == "table")
-    terminal.say(reports.summary(endpoints))
-    return 1 if any(each.state == "open" for each in endpoints) else 0
+    config = Composed(_sections(arguments, options.AuditOptions))
+    require_one_subject(config, bool(arguments.files), arguments.cluster, arguments.context or arguments.direct)
+    if arguments.cluster:
+        from render.jobs import live_audit
+
+        found = live_audit.audit(config, arguments.context, arguments.direct, terminal.note, terminal.ports_progress())
+    else:
+        found = audit(terminal.inputs(arguments.files), config)
+    terminal.write(reports.FORMATS[arguments.format](found, arguments.all), colour=arguments.format == "table")
+    terminal.say(reports.summary(found))
+    if found.config:
+        terminal.say(
+            "No object shows some of these ports. To close them, give `render inject --config` this:", found.config
+        )
+    return 1 if any(each.state in FAILING for each in found.endpoints) else 0
 
 
 def inject(arguments: Namespace, terminal: Terminal) -> int:

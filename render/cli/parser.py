@@ -62,9 +62,15 @@ def _audit(command: _Parser) -> None:
 
     render audit install.yaml
     helm template app ./chart | render audit --format markdown
+    render audit --cluster --context prod -n shop
     """
     _manifests(command)
-    _format(command, "table", "markdown", "json")
+    _format(command, "table", "markdown", "json", "sarif")
+    command.add_argument("--all", action="store_true", help="also the workloads that show no sign of metrics")
+    live = command.add_argument_group("for a running cluster", "There, -n limits the audit to one namespace.")
+    live.add_argument("--cluster", action="store_true", help="ask the running pods, in place of reading manifests")
+    live.add_argument("--context", default="", metavar="NAME", help="of the kubeconfig (default: the current one)")
+    live.add_argument("--direct", action="store_true", help="connect to the pods, and not through the API server")
     _options(command, options.AuditOptions)
 
 

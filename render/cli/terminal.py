@@ -22,7 +22,7 @@ _RED, _GREEN, _YELLOW, _DIM, _BOLD = "31", "32", "33", "2", "1"
 _COLOURS = (
     (r"\berror(?=: )|^FAILED\b|^open\b|^ *- .*|\bremoved\b(?= |$)", _RED),
     (r"^UPDATED\b|^ *\+ .*|\badded\b(?= |$)|(?<= -> ).*", _GREEN),
-    (r"\bwarning(?=: )|^ *! .*", _YELLOW),
+    (r"\bwarning(?=: )|^unknown\b|^waived\b|^ *! .*", _YELLOW),
     (r"^ *fix:|\[[a-z-]+\]$", _DIM),
     (r"^== .*", _BOLD),
 )
@@ -106,6 +106,9 @@ class Terminal:
 
     def targets_progress(self) -> Any:
         return partial(self._progress, "targets", fewest=10) if sys.stderr and sys.stderr.isatty() else None
+
+    def ports_progress(self) -> Any:
+        return partial(self._progress, "ports", fewest=10) if sys.stderr and sys.stderr.isatty() else None
 
     def download_progress(self) -> Any:
         return partial(self._progress, owner=os.getpid()) if sys.stderr and sys.stderr.isatty() else None

@@ -16,6 +16,7 @@ from render.kube.document import Document
 from render.manifests.result import Result
 from render.secrets.hiding import Secrets
 from render.wiring import Wiring
+from render.wiring.exposure import State
 from render.wiring.matrix import matrix
 
 
@@ -57,7 +58,7 @@ def review(target: str, old: Result, new: Result, masks: Masks) -> Review:
         target=target,
         images=_images(*images),
         ports=_signed(_host_ports(was), _host_ports(now), "closed", "opened"),
-        metrics=_signed(_open_metrics(was), _open_metrics(now), "closed", "opened"),
+        metrics=_metrics(was, now),
         findings=_signed(_findings(old), _findings(new), "gone", "new"),
         differences=found.differences + _in_extra_files(old, new, masks),
     )
@@ -75,9 +76,17 @@ def _in_extra_files(old: Result, new: Result, masks: Masks) -> list[Difference]:
     return differences
 
 
-def _open_metrics(wiring: Wiring) -> Iterator[str]:
-    for pod in wiring.pods:
-        yield from (f"port {each.port} of {pod}" for each in wiring.metrics_of(pod) if each.state == "open")
+def _metrics(was: Wiring, now: Wiring) -> list[str]:
+    """A port whose state is no longer known has not been closed."""
+    unknown, before = _ports_that_are("unknown", now), _ports_that_are("unknown", was)
+    once_open = [each for each in _ports_that_are("open", was) if each not in unknown]
+    changes = _signed(once_open, _ports_that_are("open", now), "closed", "opened")
+    return changes + [f"! cannot tell who may read {each}" for each in unknown if each not in before]
+
+
+def _ports_that_are(state: State, wiring: Wiring) -> dict[str, None]:
+    exposures = (each for pod in wiring.own_pods for each in wiring.metrics_of(pod))
+    return {f"port {each.port} of {each.pod}": None for each in exposures if each.state == state}
 
 
 def _signed(old: Iterable[str], new: Iterable[str], gone: str, added: str) -> list[str]:

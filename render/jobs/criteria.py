@@ -15,13 +15,13 @@ from render.kube.field_patterns import FieldPattern
 from render.kube.payload import Variant
 from render.kube.schema.served import Minor, minor_of
 from render.manifests import inputs
-from render.options.sections import Composed, Section
+from render.options.sections import Composed, Item, Section
 from render.protect import earlier
 from render.protect.plan import Entry
 from render.protect.settings import as_entry
 from render.wiring import Wiring
 from render.wiring.apps import App
-from render.wiring.waivers import Waiver
+from render.wiring.waivers import Waiver, WaiverSettings
 
 
 class Criteria(Struct, frozen=True):
@@ -37,8 +37,7 @@ class Criteria(Struct, frozen=True):
     @classmethod
     def of(cls, settings: Composed, is_shared: Callable[[Section], bool] = lambda section: True) -> Criteria:
         """A waiver is not reported as unused if other targets or clusters share its section of the settings."""
-        waivers = [Waiver(each.value, each.position, is_shared(each.section)) for each in settings.entries("waive")]
-        settings.parsed("waive", lambda text: require_known(text.partition(":")[0].strip(), "waive"))
+        waivers = [_waiver(each, is_shared(each.section)) for each in settings.entries("waive")]
         deny = frozenset(settings.parsed("deny", lambda check: require_known(check, "deny")))
         with (version := settings.setting("kubeVersion")).blaming():
             minor = minor_of(version.value) if version.value else None
@@ -65,6 +64,13 @@ class Criteria(Struct, frozen=True):
         apps = [*self.apps, *(app for model in models for app in model.knowledge.apps.own)]
         unmirrored = {new: old for model in models for new, old in model.knowledge.unmirrored.items()}
         return self.wire(documents, self.namespace, apps=apps, unmirrored=unmirrored, **options)
+
+
+def _waiver(item: Item, is_shared: bool) -> Waiver:
+    given = WaiverSettings(item.value) if isinstance(item.value, str) else item.value
+    with item.blaming():
+        require_known(given.check.partition(":")[0].strip(), "waive")
+    return Waiver(given.check, item.position, is_shared, given.reason, given.until)
 
 
 def protect_entries(settings: Composed) -> list[Entry]:

@@ -17,7 +17,7 @@ _NOT_SETTINGS = (".sh", ".py", ".lua", ".js", ".html", ".md", ".sql", ".pem", ".
 _SECTION = re.compile(r"\s*\[+([\w.\"' -]+)\]+\s*(?:[#;].*)?")
 _OPENS_BLOCK = re.compile(r"\s*([^\s{=]*)[^{}]*\{\s*")
 _SETTING = re.compile(
-    r"""\s*(?:export )?"?(?P<key>[A-Za-z_][\w.-]*)"?(?:\s*=\s*|:\s+|\s+)\[?"""
+    r"""\s*(?:export )?"?(?P<key>[A-Za-z_][\w.-]*)"?(?:\s*=\s*|:\s+|\s+)(?:\[(?=["']))?"""
     r"""(?:"(?P<double>[^"\\]*)"|'(?P<single>[^']*)'|(?P<bare>[^\s"';,#]+))\]?[;,]?\s*(?:(?:#|//).*)?"""
 )
 

@@ -25,6 +25,9 @@ Entry = PathLike | Mapping[str, Any]
 ProtectEntries = str | Mapping[str, Any] | Protect | Iterable[str | Mapping[str, Any] | Protect]
 
 
+Waivers = str | Mapping[str, str] | Iterable[str | Mapping[str, str]]
+
+
 class MatrixOptions(TypedDict, total=False):
     config: PathLike
     namespace: str
@@ -36,7 +39,7 @@ class MatrixOptions(TypedDict, total=False):
 
 class AuditOptions(MatrixOptions, total=False):
     existing: PathLike | Iterable[PathLike]
-    waive: Names
+    waive: Waivers
 
 
 class CheckOptions(AuditOptions, total=False):
@@ -70,7 +73,7 @@ class LockOptions(ValuesOptions, total=False):
     keep_going: bool
     network_policy: bool
     apps: Sequence[Mapping[str, Any]]
-    waive: Names
+    waive: Waivers
     images: Mapping[str, str]
     image_fields: Names
     mirrors: Mapping[str, str]

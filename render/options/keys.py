@@ -8,6 +8,7 @@ from render.protect.settings import Protect
 from render.settings import Settings
 from render.transform.patches import PatchSettings
 from render.wiring.apps import App
+from render.wiring.waivers import WaiverSettings
 
 
 class SourceSettings(Settings):
@@ -70,7 +71,7 @@ class StepSettings(Settings):
     """Files of objects that are already in the cluster. They are read, and never changed or written out."""
     apps: list[App] = []
     mirrors: dict[str, str] = {}
-    waive: list[str] = []
+    waive: list[str | WaiverSettings] = []
     deny: list[str] = []
     kube_version: str = ""
     """The cluster's version of Kubernetes, for the checks and for charts."""

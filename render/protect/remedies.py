@@ -49,7 +49,7 @@ class _Config:
                 self._resolve(refusal)
             if not (refusals := self._plan_again()):
                 break
-        own_waivers = [each.text for each in self._wiring.waivers.given.values()]
+        own_waivers = [each.as_written() for each in self._wiring.waivers.given.values()]
         waived = [*own_waivers, *self._waived.values()] if self._waived else []
         config = {"protect": self._entries, "namespace": self._namespace, "waive": waived}
         return {key: value for key, value in config.items() if value or key == "protect"}

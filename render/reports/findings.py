@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from render.checks.catalogue import every_check
+from render.fields import Map
 from render.findings import Finding, errors
 from render.reports.text import as_json, count, one_line, printable
 from render.version import __version__
@@ -26,9 +27,24 @@ def json(findings: list[Finding]) -> str:
 
 
 def sarif(findings: list[Finding]) -> str:
-
     descriptions = {check.id: getdoc(check.find) or check.id for check in every_check()}
     descriptions[UNUSED] = "A waiver that no longer waives anything."
+    return sarif_log(descriptions, list(map(sarif_result, findings)))
+
+
+def sarif_result(finding: Finding) -> Map:
+    uri = Path(finding.file).as_uri() if Path(finding.file).is_absolute() else quote(finding.file)
+    place = {"artifactLocation": {"uri": uri}, "region": {"startLine": max(finding.line, 1)}}
+    return {
+        "ruleId": finding.check,
+        "level": finding.severity,
+        # SARIF reads braces in a message as placeholders.
+        "message": {"text": _sentence(finding).replace("{", "{{").replace("}", "}}")},
+        "locations": [{"physicalLocation": place}],
+    }
+
+
+def sarif_log(descriptions: dict[str, str], results: list[Map]) -> str:
     rules = [
         {
             "id": check,
@@ -36,25 +52,6 @@ def sarif(findings: list[Finding]) -> str:
             "fullDescription": {"text": full},
         }
         for check, full in descriptions.items()
-    ]
-    results = [
-        {
-            "ruleId": each.check,
-            "level": each.severity,
-            # SARIF reads braces in a message as placeholders.
-            "message": {"text": _sentence(each).replace("{", "{{").replace("}", "}}")},
-            "locations": [
-                {
-                    "physicalLocation": {
-                        "artifactLocation": {
-                            "uri": Path(each.file).as_uri() if Path(each.file).is_absolute() else quote(each.file)
-                        },
-                        "region": {"startLine": max(each.line, 1)},
-                    }
-                }
-            ],
-        }
-        for each in findings
     ]
     run = {"tool": {"driver": {"name": "manifest-render", "version": __version__, "rules": rules}}, "results": results}
     return as_json({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
@@ -75,7 +72,8 @@ def github(findings: list[Finding]) -> str:
 
 
 def _sentence(finding: Finding) -> str:
-    return ": ".join(filter(None, (finding.subject, finding.message))) + f". Fix: {finding.fix}"
+    said = ": ".join(filter(None, (finding.subject, finding.message)))
+    return f"{said}. Fix: {finding.fix}" if finding.fix else said
 
 
 FORMATS: dict[str, Callable[[list[Finding]], str]] = {"text": text, "json": json, "sarif": sarif, "github": github}

@@ -1694,14 +1694,13 @@ metrics:
     noBind: it listens on every address, and has only a flag for the port
     auth: true
 ---
-# The flag works only in front of the NATS URL.
 name: prometheus-nats-exporter
 images: [prometheus-nats-exporter, bitnami/nats-exporter, bitnamilegacy/nats-exporter]
 source: nats-io/prometheus-nats-exporter@2fdbfd7eb2 main.go exporter/exporter.go
 metrics:
   - port: 7777
     portFrom: [-port, -p]
-    bind: [{set: "-addr={host}", inPlace: true}, {set: "-a={host}", inPlace: true}]
+    bind: ["-addr={host}", {set: "-a={host}", inPlace: true}]
     tlsOption: -tlscert
 ---
 name: process-exporter

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from render.wiring.model import Wiring
     from render.wiring.pods import Pod
 
-State = Literal["open", "proxied", "own-auth", "loopback", "policy"]
+State = Literal["open", "proxied", "own-auth", "loopback", "policy", "unknown", "closed"]
+"""Only a running cluster shows `closed`: the port cannot be reached, and the objects do not say why."""
 METRICS_OPEN = "metrics-open"
 
 
@@ -34,7 +35,7 @@ class Exposure:
         """What the table of known apps says of it."""
         self.proxy = pod.proxy_for(port)
         self.file_binds: list[FileBind] = []
-        """Where no option gives the address, the settings in config files that do."""
+        """The settings in config files that give its address."""
         self.scope, self.bind = self._address(wiring)
         self.callers = callers(wiring, pod, [port])
         """Those that come straight to the port, and not through the proxy."""
@@ -85,6 +86,8 @@ class Exposure:
         if not self.is_admitted:
             closed = "its NetworkPolicies admit nobody to it"
             return "policy", f"{behind}, and {closed}" if proxy else closed
+        if unproven := own_security.unproven_auth(self):
+            return "unknown", unproven
         if not proxy:
             return "open", "it asks for no credentials"
         if self.scope == "unknown":
@@ -94,19 +97,17 @@ class Exposure:
     def _address(self, wiring: Wiring) -> tuple[Scope, Bind | None]:
         """On which addresses the app serves the port, and the option or setting that says so."""
         scope, bind = self._address_by_options()
-        has_an_option = (bind and bind.host_option) or (self.socket and self.socket.addable and not self._is_in_doubt)
-        if self.app and not has_an_option:
+        # Only the table of known apps can say that an option wins over a config file.
+        option_wins = self.socket and (self.socket.in_use or self.socket.addable) and not (self.app and self.app.doubt)
+        if self.app and not option_wins:
             found = mounted.binds_of(wiring, self.pod, self.app, self.port)
             # An address on loopback may be one that the app calls, unless its name or a proxy shows otherwise.
             self.file_binds = [each for each in found if each.bind.is_sure or self.proxy or each.bind.host == POD_IP]
         if hosted := [each.bind for each in self.file_binds if each.host]:
+            hosted += [bind] if bind and bind.host_option else []
             bind = next((each for each in hosted if scope_of(each.host) != "loopback"), hosted[0])
             return scope_of(bind.host), bind
         return scope, bind
-
-    @property
-    def _is_in_doubt(self) -> bool:
-        return bool(self.app and self.app.doubt)
 
     def _address_by_options(self) -> tuple[Scope, Bind | None]:
         bound = [each.bind for each in self.pod.on_port(self.port) if each.bind and not each.container.is_proxy]

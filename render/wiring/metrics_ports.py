@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from render.wiring.model import Wiring
 
 _WEB_PORTS = (80, 443)
+_TAKES_DATA_IN = {"sources", "receivers", "inputs", "input"}  # Sections of a collector's config file.
 
 
 def metrics_ports(wiring: Wiring, pod: Pod) -> list[int]:
@@ -64,11 +65,13 @@ def _is_switched_off(pod: Pod, port: int) -> bool:
 def is_dedicated(exposure: Exposure) -> bool:
     """Whether a port is evidently for metrics alone, and not the app's own, which happens to have a /metrics too."""
     pod, port, app = exposure.pod, exposure.port, exposure.app
+    if any(each.host and not _TAKES_DATA_IN.isdisjoint(each.host.names) for each in exposure.file_binds):
+        return False
     if exposure.socket:
         return not exposure.socket.row.shared
     if port in pod.metrics_ports() or (app and "exporter" in f"{app.name} {app.image.name if app.image else ''}"):
         return True
     if routes := exposure.callers.routes:
-        return all(route.is_for_metrics for route in routes)
+        return all(route.is_for_metrics or route.entry.get("name") in ("stat", "stats") for route in routes)
     has_host_port = any(each.declared and each.declared.get("hostPort") for each in pod.on_port(port))
     return not has_host_port and port not in _WEB_PORTS

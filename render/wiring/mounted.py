@@ -13,7 +13,7 @@ from render.fields import mapping, maps, numbered, string
 from render.kube import config_files
 from render.kube.config_files import ConfigValue
 from render.kube.document import Document
-from render.kube.options import POD_IP, Option, normalise
+from render.kube.options import POD_IP, Option, normalise, words
 from render.wiring.binds import Bind, Meaning, address_in, role_of, scope_of
 from render.wiring.containers import Container
 from render.wiring.pods import Pod
@@ -61,9 +61,23 @@ def config_maps_of(wiring: Wiring, pod: Pod, container: Container) -> Iterator[t
 def settings_of(wiring: Wiring, pod: Pod, container: Container, mentioning: str) -> Iterator[FileSetting]:
     """Those of the files in which a pattern is found. Most files need not be parsed."""
     for config_map, keys, mount in config_maps_of(wiring, pod, container):
-        for key in keys:
+        for key in _in_use(config_map, keys, container):
             if re.search(mentioning, text := string(config_map.data, "data", key)):
                 yield from (FileSetting(config_map, key, value, mount) for value in config_files.read(key, text))
+
+
+def _in_use(config_map: Document, keys: list[str], container: Container) -> list[str]:
+    """Where the command line names some of the files, the others count only if those may include them."""
+    given = " ".join(
+        [*(word.text for word in words(container.data)), *(each.value or "" for each in container.options)]
+    )
+    named = [key for key in keys if f"/{key}" in given]
+    texts = " ".join(string(config_map.data, "data", key) for key in named)
+    return (
+        keys
+        if not named or re.search(r"(?i)import|include", texts)
+        else [key for key in keys if key in named or key in texts]
+    )
 
 
 def binds_of(wiring: Wiring, pod: Pod, app: Container, port: int) -> list[FileBind]:
@@ -71,13 +85,13 @@ def binds_of(wiring: Wiring, pod: Pod, app: Container, port: int) -> list[FileBi
     found = []
     siblings: dict[object, list[tuple[FileSetting, Meaning, Option]]] = defaultdict(list)
     for setting in settings_of(wiring, pod, app, str(port)):
-        if not (role := _role(setting)):
+        if not (role := role_of_setting(setting)):
             continue
         option = Option(
-            str(setting), "-".join(setting.names[-2:]), _filled(setting, app), ("volumeMounts", setting.mount)
+            str(setting), "-".join(setting.names[-2:]), filled(setting, app), ("volumeMounts", setting.mount)
         )
         address = address_in(option.value or "")
-        if address and address.port == port and _is_own(address.host):
+        if address and address.port == port and is_own(address.host):
             found.append(FileBind(Bind(role, *address, option, option), setting))
         elif not address:
             siblings[setting.config_map, setting.file, setting.value.path[:-1]].append((setting, role, option))
@@ -86,14 +100,14 @@ def binds_of(wiring: Wiring, pod: Pod, app: Container, port: int) -> list[FileBi
     return found
 
 
-def _role(setting: FileSetting) -> Meaning | None:
+def role_of_setting(setting: FileSetting) -> Meaning | None:
     names = setting.names
     if names[-1:] in (["prometheus"], ["metrics"]):  # As in a Corefile: `prometheus :9153`.
         return role_of("metrics-listen")
-    return role_of("-".join(names[-2:]))
+    return role_of("-".join(name for name in names[-2:] if name != "service"))  # As a section, it is the app itself.
 
 
-def _filled(setting: FileSetting, app: Container) -> str:
+def filled(setting: FileSetting, app: Container) -> str:
     def lookup(found: re.Match[str]) -> str:
         name = found[found.lastindex or 0]
         return next((each.value for each in app.options if each.name == name and each.value is not None), found[0])
@@ -101,14 +115,14 @@ def _filled(setting: FileSetting, app: Container) -> str:
     return _VARIABLE.sub(lookup, setting.value.text)
 
 
-def _is_own(host: str) -> bool:
+def is_own(host: str) -> bool:
     return scope_of(host) in ("any", "loopback") or host == POD_IP
 
 
 def _paired(group: list[tuple[FileSetting, Meaning, Option]], port: int) -> Iterator[FileBind]:
     """A port, and the host that stands beside it under a like name."""
     ports = [(role, option) for _, role, option in group if (option.value or "").isdigit()]
-    hosts = [each for each in group if each[1].part == "address" and _is_own((each[2].value or "").strip("[]"))]
+    hosts = [each for each in group if each[1].part == "address" and is_own((each[2].value or "").strip("[]"))]
     for role, option in ports:
         if option.value != str(port):
             continue

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from render.fields import string
+from render.fields import Map, string
 from render.wiring import mounted
 from render.wiring.binds import IMPLIED_SWITCHES, PLAIN_SWITCHES, Bind, serves_tls
 from render.wiring.callers import Callers
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _FOR_METRICS_TLS = re.compile(
     r"(?:[a-z]+-){0,2}(?:metrics?|telemetry|prometheus-exporter)-(?:(?:server|use|enable)-)?"
-    r"(?:tls|ssl|secure|cert|https|dynamic-serving)"
+    r"(?:tls|ssl|secure|cert|https|dynamic-serving|auth(?:entication|orization)?(?![a-z]))"
 )
 _ONLY_TUNES_TLS = re.compile(r"version|cipher|verify|insecure|duration")
 _SCAFFOLDED_PORT = 8443
@@ -89,12 +89,23 @@ def own_auth(wiring: Wiring, exposure: Exposure) -> str:
         return f"{app.app.name} authenticates its callers" if socket.auth else ""
     if exposure.delegated_auth and may_review(wiring, exposure.pod):
         return exposure.delegated_auth
-    for scrape in exposure.callers.scrapes:
-        endpoint = scrape.endpoint
-        sends_token = string(endpoint, "scheme").lower() == "https" and has_credentials(endpoint)
-        if not scrape.implied and (sends_token or endpoint.get("basicAuth")):
-            return f"{scrape.monitor.document} scrapes it with credentials"
     return ""
+
+
+def unproven_auth(exposure: Exposure) -> str:
+    """What suggests that the app asks for credentials, and does not show it."""
+    if exposure.socket and exposure.socket.is_in_doubt:
+        return "only some versions ask for credentials, and the image's tag does not say which this is"
+    is_settled = exposure.tls == "" or (exposure.socket and exposure.socket.row.auth_option)
+    scrapes = [each for each in exposure.callers.scrapes if not each.implied]
+    if is_settled or not scrapes or not all(_sends_credentials(each.endpoint) for each in scrapes):
+        return ""
+    return f"{scrapes[0].monitor.document} sends credentials, but nothing shows that the app checks them"
+
+
+def _sends_credentials(endpoint: Map) -> bool:
+    is_secure = string(endpoint, "scheme").lower() == "https"
+    return bool((is_secure and has_credentials(endpoint)) or endpoint.get("basicAuth"))
 
 
 def delegated_auth(app: Container | None, port: int) -> str:

@@ -32,6 +32,7 @@ POD_IP = [{"name": "IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}
         ("a.json", '{"log": 1, "prometheus": {"listen": "@"}}', "[::]:8080", "127.0.0.1:8080"),
         ("a.toml", '[api]\nlisten = ":80"\n[[outputs.prom]]\n  listen = "@" # x\n', ":8080", "127.0.0.1:8080"),
         ("a.conf", "name = x\nmetrics.listen_url=@\n", "http://0.0.0.0:8080/m", "http://127.0.0.1:8080/m"),
+        ("a.yaml", "metrics: {addr: '@'}\nscrape: {targets: ['@']}", "${IP}:8080", "127.0.0.1:8080"),
         ("a.cfg", "frontend stats\n  bind @\n", "*:8080", "127.0.0.1:8080"),
         ("Corefile", ".:53 {\n  prometheus @\n}\nlocal:53 {\n  prometheus @\n}\n", ":8080", "127.0.0.1:8080"),
     ],
@@ -46,6 +47,8 @@ def test_only_the_value_changes(file, text, old, new):
     ("text", "says"),
     [
         ("upstream: {addr: 'db:8080'}", "no recognised"),
+        ("metrics: {addr: ':8080'}\nscrape: ['${IP}:8080']", "on the pod's own address"),
+        ("metrics: {addr: ':8080'}\nother: bind :::8080 v6only", "line 2 of a.yaml"),
         ("metrics: {port: 8080}", "sets the port but not the address"),
         ("web: {host: 0.0.0.0, port: 8080, adminPort: 81}", "other ports too"),
         ("metrics: {addr: ':8080', tls: {certFile: /a}}", "its own HTTPS"),
@@ -53,7 +56,25 @@ def test_only_the_value_changes(file, text, old, new):
 )
 def test_what_the_file_does_not_settle_is_refused(text, says):
     ports = [{"name": "metrics", "containerPort": 8080}, {"containerPort": 81}]
-    assert says in refusal(workload(**MOUNTS, ports=ports), config_map(**{"a.yaml": text}))
+    assert says in refusal(workload(**MOUNTS, ports=ports, env=POD_IP), config_map(**{"a.yaml": text}))
+
+
+def test_a_port_that_takes_data_in_is_not_for_metrics_alone():
+    objects = workload(**MOUNTS), config_map(a="sources: {app_metrics: {address: '0.0.0.0:8080'}}")
+    assert "may serve more than metrics" in refusal(*objects, protect="*")
+
+
+def test_an_option_and_a_file_both_move_and_a_file_that_is_not_read_stays():
+    app = workload(**MOUNTS | {"args": ["--config=/etc/app/a.yaml", "--metrics-addr=:8080"]})
+    text = "metrics: {addr: '%s:8080'}"
+    result = inject(app, config_map(**{"a.yaml": text % "", "example.yaml": text % ""}))
+    assert one(result, "ConfigMap")["data"] == {"a.yaml": text % "127.0.0.1", "example.yaml": text % ""}
+    assert containers(result)[0]["args"][1] == "--metrics-addr=127.0.0.1:8080"
+
+
+def test_each_address_family_keeps_a_loopback_address():
+    result = inject(workload(**MOUNTS), config_map(a="server {\n  listen 0.0.0.0:8080;\n  listen [::]:8080;\n}"))
+    assert one(result, "ConfigMap")["data"]["a"] == "server {\n  listen 127.0.0.1:8080;\n  listen [::1]:8080;\n}"
 
 
 def test_tls_that_is_switched_off_does_not_count():

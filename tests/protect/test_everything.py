@@ -51,7 +51,7 @@ def test_its_settings_apply_to_all_and_a_named_entry_overrides_them():
 def test_a_waiver_exempts_a_workload(waiver):
     result = render.inject([workload("a"), workload("b", **UNMOVABLE)], "*", waive=waiver, deny="metrics-open")
     assert states(result) == {("a", 8080): "proxied", ("b", 8080): "open"}
-    assert states(result, waive=waiver) == {("a", 8080): "proxied"}
+    assert states(result, waive=waiver) == {("a", 8080): "proxied", ("b", 8080): "waived"}
 
 
 def test_a_port_that_may_have_other_clients_is_closed_only_by_name():

@@ -175,6 +175,11 @@ def test_with_a_default_deny_in_existing_only_the_proxy_is_admitted(tmp_path):
     assert all_of(result, "ConfigMap") == []
 
 
+def test_earlier_output_stops_undoing_a_deny_once_that_is_known(tmp_path):
+    result = with_existing(tmp_path, [DENY], inject(workload(**UNMOVABLE), networkPolicy=True))
+    assert one(result, "NetworkPolicy")["spec"]["ingress"] == [{"ports": [{"port": 8443, "protocol": "TCP"}]}]
+
+
 def test_a_dump_that_holds_the_earlier_output_changes_nothing(tmp_path):
     objects = workload(**UNMOVABLE), workload("other", ports=None)
     first = with_existing(tmp_path, [DENY], *objects)

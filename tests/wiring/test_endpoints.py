@@ -89,13 +89,13 @@ def test_what_shows_that_a_scraped_port_serves_only_metrics():
 @pytest.mark.parametrize(
     ("endpoint", "state"),
     [
-        ({"scheme": "https", "bearerTokenFile": "/token"}, "own-auth"),
-        ({"scheme": "https", "tlsConfig": {"certFile": "/tls.crt"}}, "own-auth"),
+        ({"scheme": "https", "bearerTokenFile": "/token"}, "unknown"),
+        ({"scheme": "https", "tlsConfig": {"certFile": "/tls.crt"}}, "unknown"),
         ({"scheme": "https"}, "open"),
         ({"bearerTokenFile": "/token"}, "open"),
     ],
 )
-def test_a_scraper_s_token_shows_own_auth_only_over_https(endpoint, state):
+def test_a_scraper_s_token_leaves_a_doubt_only_over_https(endpoint, state):
     assert states(workload(), service(), monitor({"port": "metrics", **endpoint})) == {8080: state}
 
 

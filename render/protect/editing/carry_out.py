@@ -50,6 +50,7 @@ def carry_out(wiring: Wiring, plans: list[PortPlan]) -> Editor:
         rbac.grant_reviews(editor, plan)
         scrapers.follow(plan, scrapes[plan], service, trust, reader_roles.name_for(plan))
         policies.follow(editor, plan)
+    services.note_tests(editor, plans)
     ways_out.follow()
     for pod, planned in editor.plans_of.items():
         if closed := [plan for plan in planned if plan.closing.way == "policy"]:

@@ -28,8 +28,13 @@ def close(editor: Editor, pod: Pod, plans: list[PortPlan]) -> None:
         spec = {"podSelector": selector, "policyTypes": ["Ingress"], "ingress": _without([{}], pod, closed)}
         _create(editor, pod, editor.free_name(pod, "NetworkPolicy", "metrics"), spec)
         editor.log(pod.document, f"port {listed} is closed by a NetworkPolicy")
+    is_denied_from_outside = any(policy in editor.wiring.existing for policy in isolating)
     for policy in isolating:
         spec = mapping(policy.data, "spec")
+        is_ours = policy not in editor.wiring.existing and spec.get("ingress") == _without([{}], pod, closed)
+        if is_ours and is_denied_from_outside:  # An earlier run did not know of the deny, and undid it.
+            spec["ingress"] = [{"ports": [{"port": plan.sidecar.port, "protocol": "TCP"} for plan in plans]}]
+            editor.log(policy, "admits callers only to the proxy, since a policy in `existing` restricts the pod")
         if not any(rule_covers(rule, pod, number) for rule in maps(spec, "ingress") for number in closed):
             continue
         if editor.only_pods_of(policy) == [pod]:

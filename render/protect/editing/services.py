@@ -1,5 +1,7 @@
 """The Service in front of the proxy: an existing one that follows the port, or a new one."""
 
+import re
+
 from render.protect.editing.editor import Editor
 from render.protect.plan import PortPlan
 from render.wiring import Route
@@ -21,6 +23,17 @@ def lead_to_proxy(editor: Editor, plan: PortPlan) -> Route:
         if leads_there and is_ours and plan.port.settings.service_name in ("", route.service.document.name):
             return route
     return _create(editor, plan)
+
+
+def note_tests(editor: Editor, plans: list[PortPlan]) -> None:
+    """A chart's test is no reason to leave a port open, but it will fail."""
+    for test in (pod for pod in editor.wiring.own_pods if "test" in pod.document.identity.hook):
+        for route in (route for plan in plans for route in plan.port.callers.routes):
+            address = rf"{re.escape(route.service.document.name)}[\w.-]*:{route.entry.get('port')}\b"
+            if re.search(address, str(test.spec)):
+                editor.note(
+                    test, f"it calls {route.service.document} with no token, so `helm test` will fail; patch it"
+                )
 
 
 def _create(editor: Editor, plan: PortPlan) -> Route:

@@ -20,6 +20,8 @@ def choose(wiring: Wiring, port: Port) -> Closing:
     given = bind_arg.given_move(port, own_tls) if port.settings.bind_arg else None
     try:
         move = given or loopback.find_move(wiring, port)
+        if not given:
+            loopback.require_no_call_from_the_pod(wiring, port, move)
         cmd = loopback.image_cmd(port, move.settings)
         changes = probes.follow_to_loopback(port, move.upstream)
         command = port.app.app.program if port.app and port.app.app and not port.app.doubt else None

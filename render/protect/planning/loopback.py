@@ -1,12 +1,14 @@
 """Finding the options that move an app to loopback, without which a proxy protects nothing."""
 
+import re
+
 from msgspec import Struct
 
-from render.kube import options
-from render.kube.options import Option, Setting, normalise
+from render.kube import config_files, options
+from render.kube.options import POD_IP, Option, Setting, normalise
 from render.protect.plan import CannotProtect, Port
 from render.protect.settings import option
-from render.wiring import Wiring
+from render.wiring import Wiring, mounted
 from render.wiring.apps import version_of
 from render.wiring.binds import Address, Bind, role_of, scope_of, with_host
 from render.wiring.callers import hinted_ports
@@ -55,9 +57,51 @@ def _in_files(wiring: Wiring, port: Port, app: Container) -> Move:
         if config_map in wiring.existing or config_map.data.get("immutable") is True:
             why = "is in `existing`" if config_map in wiring.existing else "is immutable"
             raise CannotProtect(port.pod, f"{config_map}, which has {bind}, {why}", f"set that to {LOOPBACK} yourself")
+        # A setting that is given once for each address family keeps one loopback address of each.
+        twins = [each for each in binds if each.option.name == bind.option.name and ":" not in (each.host or "")]
+        host = "::1" if twins and ":" in (bind.host or "") else LOOPBACK
         is_whole = bind.host_option is bind.port_option
-        changes.append((setting, with_host(bind.option.value or "", LOOPBACK, port.number) if is_whole else LOOPBACK))
-    return Move(upstream_of(port, binds), in_files=tuple(changes))
+        changes.append((setting, with_host(bind.option.value or "", host, port.number) if is_whole else host))
+    changed = {setting.config_map for setting, _ in changes}
+    for setting in mounted.settings_of(wiring, port.pod, app, "targets"):
+        scrapes_itself = "targets" in setting.names and mounted.filled(setting, app) == f"{POD_IP}:{port.number}"
+        if scrapes_itself and setting.config_map in changed:
+            changes.append((setting, f"{LOOPBACK}:{port.number}"))
+    _require_no_other_spelling(port, changes)
+    by_options = [bind for bind in binds_of(port) if bind.host_option]
+    if not all(_can_move(wiring, port, app, bind) for bind in by_options):
+        raise _unknown_bind(port, by_options)
+    return Move(upstream_of(port, binds), _rewriting(port, app, by_options).settings, in_files=tuple(changes))
+
+
+def _require_no_other_spelling(port: Port, changes: list[tuple[FileSetting, str]]) -> None:
+    """A file may open the port again in a line that we cannot read, as for a second address family."""
+    for config_map, file in dict.fromkeys((setting.config_map, setting.file) for setting, _ in changes):
+        own = {
+            setting.value: text for setting, text in changes if (setting.config_map, setting.file) == (config_map, file)
+        }
+        text = config_files.replaced(config_map.data["data"][file], own)
+        if found := re.search(rf"""(?m)^[^#\n]*?(?:0\.0\.0\.0|::\]?|[*\s"'=]):{port.number}\b""", text):
+            line = text.count("\n", 0, found.start()) + 1
+            cause = f"line {line} of {file} in {config_map} may open port {port.number} too"
+            raise CannotProtect(port.pod, cause, f"set its addresses to {LOOPBACK} yourself")
+
+
+def require_no_call_from_the_pod(wiring: Wiring, port: Port, move: Move) -> None:
+    """The pod may call the port on its own address, where nothing would listen any more."""
+    if port.exposure.scope == "loopback":
+        return
+    moved = {each.name for each in move.settings} | {str(setting) for setting, _ in move.in_files}
+    for app in port.pod.apps:
+        given = [(each.name, each.value or "") for each in app.options]
+        given += [
+            (str(each), mounted.filled(each, app))
+            for each in mounted.settings_of(wiring, port.pod, app, str(port.number))
+        ]
+        for name, value in given:
+            if name not in moved and re.search(rf"{re.escape(POD_IP)}\]?:{port.number}\b", value):
+                cause = f"{name} names port {port.number} on the pod's own address"
+                raise CannotProtect(port.pod, cause, f"aim that at {LOOPBACK}", *app.path)
 
 
 def _hidden_variable(app: Container | None) -> str:
