@@ -12,5 +12,5 @@
   description: Compare the project's targets with their golden files.
   entry: render test
   language: python
-  files: \.(ya?ml|json|j2)$
+  files: .  # A chart or a template may read a file of any name.
   pass_filenames: false

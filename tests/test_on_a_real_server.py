@@ -354,6 +354,31 @@ def test_the_manual_s_way_to_apply_a_crd_with_its_object(cluster, tmp_path):
     assert cluster.request("/apis/first.example.com/v1/namespaces/first/shops/corner")[0] == 200
 
 
+def test_the_manual_s_way_upgrades_a_hook_and_removes_an_app_but_not_what_is_kept(cluster, needs, tmp_path):
+    needs("helm")
+    [script] = re.findall(r"(?s)```sh title=apply.sh\n(.*?)```", (objects.TESTDATA / "../../docs/fleet.md").read_text())
+    job = objects.workload(kind="Job", namespace=None, image="example.com/a:{{ .Values.tag }}", args=None, ports=None)
+    job["metadata"]["annotations"] = {"helm.sh/hook": "pre-upgrade"}
+    kept = objects.thing("v1", "ConfigMap", "kept", None, annotations={"helm.sh/resource-policy": "keep"})
+    files = {
+        "app/Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0",
+        "app/templates/a.yaml": objects.stream(job, kept, objects.thing("v1", "ConfigMap", "gone", None)),
+        "other.yaml": objects.config_map("other"),
+        "render.yaml": "layout: sources\nnamespace: pruned\ncreateNamespace: true\n"
+        "sources: [{name: a, helm: app}, other.yaml]",
+    }
+    objects.write(tmp_path, files)
+    environment = {**os.environ, "KUBECONFIG": str(cluster.kubeconfig)}
+    steps = [{"values": {"tag": "1"}}, {"values": {"tag": "2"}}, {"sources": {"name": "a", "enabled": False}}]
+    for number, options in enumerate(steps):
+        render.write(tmp_path / f"out{number}", project=tmp_path, **options)
+        folders = [f"out{number}/default", *([f"out{number - 1}/default"] if number else [])]
+        subprocess.run(["sh", "-c", script, "apply.sh", *folders], cwd=tmp_path, env=environment, check=True)
+    left = cluster.kubectl("get", "configmaps,jobs", "-n", "pruned", "-o", "name").stdout.split()
+    assert left == ["configmap/kept", "configmap/other"]
+    assert cluster.request("/api/v1/namespaces/pruned")[1]["status"]["phase"] == "Active"
+
+
 def test_a_cluster_with_identity_providers_and_encryption(server, tmp_path):
     apply_cluster(server, build_cluster(tmp_path, with_every_service()))
 

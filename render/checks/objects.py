@@ -74,7 +74,11 @@ def schema(wiring: Wiring) -> Iterator[Problem]:
     """
     schemas = Schemas(wiring.by_kind["CustomResourceDefinition"])
     for document in wiring.documents:
-        if not document.deferred and document not in wiring.own_work:
+        if document.is_encrypted and document.kind.startswith("ENC["):
+            yield Problem(
+                document, "even its kind is encrypted", "encrypt it with `encrypted_regex: ^(data|stringData)$`"
+            )
+        elif not document.deferred and document not in wiring.own_work and not document.is_encrypted:
             faults = validate(document, schemas, wiring.minor)
             if wiring.is_thorough and document.kind == "CustomResourceDefinition":
                 faults += validate_schemas(document)

@@ -22,6 +22,7 @@ from render.options.keys import StepSettings
 from render.options.sections import Composed, Section
 from render.project.file import Overrides, Project, choose, only
 from render.project.values import from_assignment
+from render.reports import folding
 from render.reports.text import as_json, count, one_line
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def _runner(arguments: Namespace, terminal: Terminal) -> Runner:
 
 
 def _remarks(findings: list[Finding], notes: list[str]) -> list[str]:
-    return [*map(str, findings), *(f"note: {note}" for note in notes)]
+    return [*folding.warnings(findings), *(f"note: {note}" for note in notes)]
 
 
 def build(arguments: Namespace, terminal: Terminal) -> int:
@@ -57,6 +58,8 @@ def build(arguments: Namespace, terminal: Terminal) -> int:
         result = runner.build_one(targets)
         terminal.write(result.to_yaml())
         terminal.say(*_remarks(result.findings, result.notes))
+        if targets[0].settings.setting("encrypt").value == "sops":
+            terminal.note("Secrets are encrypted only with -o; this stream has their plain text")
         return _left_open(result.refused, terminal)
 
     from render.jobs.write import findings_of, notes_of, write
@@ -224,6 +227,7 @@ def lock(arguments: Namespace, terminal: Terminal) -> int:
     targets = project.select(arguments.targets, _overrides(arguments, options.LockOptions))
     locked = lock(_runner(arguments, terminal), project, targets, arguments.update)
     summary = f"{project.lock_path} holds {count(len(locked.digests), 'image')}"
+    summary += f" and {count(len(locked.charts), 'chart')}" if locked.charts else ""
     terminal.say(*locked.changes, *_remarks([], locked.notes), summary)
     return 0
 

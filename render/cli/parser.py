@@ -166,7 +166,7 @@ def _images(command: _Parser) -> None:
 
 
 def _lock(command: _Parser) -> None:
-    """Write the digest of each tag that the targets use into render.lock.
+    """Write the digest of each tag and remote chart that the targets use into render.lock.
 
     render lock
     render lock --update
@@ -179,8 +179,8 @@ def _lock(command: _Parser) -> None:
         nargs="?",
         const="*",
         default=[],
-        metavar="IMAGE",
-        help="look a locked tag up again; with no IMAGE, all",
+        metavar="IMAGE|CHART",
+        help="look a locked tag or chart up again; with no name, all",
     )
     _options(command, options.LockOptions)
 

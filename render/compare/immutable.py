@@ -12,6 +12,7 @@ from render.fields import Map, canonical, dig, mapping, maps, same, sequence, st
 from render.kube.document import Document
 from render.kube.kinds import CONTAINER_LISTS, is_built_in
 from render.kube.schema.shapes import Schemas
+from render.transform.gitops import FLUX_MAY_RECREATE
 
 Path = tuple[str, ...]
 
@@ -149,7 +150,8 @@ _FIXED = (
 
 def refused(old: Document, new: Document, schemas: Schemas) -> list[Path]:
     """The fields that have changed, and may not."""
-    if not new.name or new.identity.hook or "argocd.argoproj.io/hook" in new.annotations:
+    is_run_by_helm = new.identity.hook and FLUX_MAY_RECREATE not in new.annotations
+    if not new.name or is_run_by_helm or "argocd.argoproj.io/hook" in new.annotations:
         return []  # It is made anew each time.
     if not is_built_in(new.group):
         return list(_by_its_crd(old.data, new.data, mapping(schemas.version(new), "schema", "openAPIV3Schema"), ()))

@@ -14,6 +14,7 @@ from render.image.reference import repository_of
 from render.image.visitor import in_use
 from render.kube.document import Document
 from render.manifests.result import Result
+from render.secrets import origins
 from render.secrets.hiding import Secrets
 from render.wiring import Wiring
 from render.wiring.exposure import State
@@ -53,15 +54,16 @@ def review(target: str, old: Result, new: Result, masks: Masks) -> Review:
     was, now = old.wiring, new.wiring
     found = of_manifests(old.documents, new.documents, masks, [old.values, new.values])
     images = (set(in_use(each.documents, each.wiring.images.fields)) for each in (old, new))
-    return replace(
-        found,
-        target=target,
-        images=_images(*images),
-        ports=_signed(_host_ports(was), _host_ports(now), "closed", "opened"),
-        metrics=_metrics(was, now),
-        findings=_signed(_findings(old), _findings(new), "gone", "new"),
-        differences=found.differences + _in_extra_files(old, new, masks),
-    )
+    lines = {
+        "images": _images(*images),
+        "ports": _signed(_host_ports(was), _host_ports(now), "closed", "opened"),
+        "metrics": _metrics(was, now),
+        "findings": _signed(_findings(old), _findings(new), "gone", "new"),
+        "permissions": found.permissions,
+    }
+    hide = origins.finder_of(origins.decrypted([], [old.values, new.values], is_strict=False)).hidden
+    safe = {field: list(map(hide, each)) for field, each in lines.items()}
+    return replace(found, target=target, differences=found.differences + _in_extra_files(old, new, masks), **safe)
 
 
 def _in_extra_files(old: Result, new: Result, masks: Masks) -> list[Difference]:

@@ -1,9 +1,11 @@
-"""The lock file, which holds the digest of each tag, and the step that writes those digests into images."""
+"""The lock file, which holds the digest of each tag and chart, and the step that writes digests into images."""
 
 import os
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -15,8 +17,25 @@ from render.kube.field_patterns import FieldPattern
 from render.system.files import read_text
 
 FILE_NAME = "render.lock"
-_HEADER = "# Written by `render lock`, format 1. One image a line.\n"
+_HEADER = "# Written by `render lock`, format 2. One chart or image a line.\n"
 _PROJECT = "# project "
+_CHART = re.compile(r"chart (\S+) (\S+) (sha256:[0-9a-f]{64})(?: for (.+))?")
+_ANY_VERSION = "(any)"
+
+ChartKey = tuple[str, str]
+"""Where a chart is, and the version or the range that is asked for."""
+
+
+class LockedChart(NamedTuple):
+    version: str
+    digest: str
+    """Of its archive."""
+
+    def line(self, key: ChartKey) -> str:
+        location, asked = key
+        return f"chart {location} {self.version} {self.digest}" + (
+            f" for {asked or _ANY_VERSION}" * (asked != self.version)
+        )
 
 
 class LockFile(Struct, frozen=True):
@@ -24,11 +43,17 @@ class LockFile(Struct, frozen=True):
     """By `repository:tag`, spelt in full."""
     projects: frozenset[str] = frozenset()
     """The project files that share it."""
+    charts: dict[ChartKey, LockedChart] = {}
+    covers_charts: bool = True
+    """Format 1 did not."""
 
     @property
     def text(self) -> str:
         projects = (f"{_PROJECT}{name}\n" for name in sorted(self.projects))
-        return "".join((_HEADER, *projects, *sorted(f"{name}@{digest}\n" for name, digest in self.digests.items())))
+        charts = sorted(f"{chart.line(key)}\n" for key, chart in self.charts.items())
+        return "".join(
+            (_HEADER, *projects, *charts, *sorted(f"{name}@{digest}\n" for name, digest in self.digests.items()))
+        )
 
 
 def read(path: Path) -> LockFile | None:
@@ -38,6 +63,7 @@ def read(path: Path) -> LockFile | None:
 @lru_cache(maxsize=8)
 def _parse(text: str, file: str) -> LockFile:
     digests: dict[str, str] = {}
+    charts: dict[ChartKey, LockedChart] = {}
     projects = set()
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if line.startswith(_PROJECT):
@@ -47,11 +73,17 @@ def _parse(text: str, file: str) -> LockFile:
         image, at = reference.parse(entry), Position(file, number)
         if entry.startswith(("<<<<<<<", "=======", ">>>>>>>")):
             raise RenderError("has a merge conflict", "keep the lines of both sides, then run `render lock`", at)
+        if found := _CHART.fullmatch(" ".join(entry.split())):
+            location, version, digest, asked = found.groups()
+            key, chart = (location, (asked or version).replace(_ANY_VERSION, "")), LockedChart(version, digest)
+            if charts.setdefault(key, chart) != chart:
+                raise RenderError(f"the chart {location} is locked twice", "keep one of the lines", at)
+            continue
         if not image or not image.digest:
             raise RenderError("a line is not NAME:TAG@DIGEST", "delete it, then run `render lock`", at)
         if digests.setdefault(image.tagged, image.digest) != image.digest:
             raise RenderError(f"{image.tagged} has two digests", "keep one of them", at)
-    return LockFile(digests, frozenset(projects))
+    return LockFile(digests, frozenset(projects), charts, covers_charts=bool(charts) or _HEADER.strip() in text)
 
 
 class Lock:

@@ -1,6 +1,7 @@
 """Building one target: its provider's and its sources' objects, through the steps."""
 
 from contextlib import nullcontext, suppress
+from copy import copy
 from functools import partial
 from pathlib import Path
 
@@ -16,16 +17,20 @@ from render.jobs.steps import Recipe
 from render.kube import stream
 from render.kube.document import Document
 from render.kube.kinds import EVER_PRESENT
+from render.kube.schema.shapes import Schemas
 from render.manifests.result import Result
+from render.options.sections import Item
 from render.project.context import Context
 from render.project.file import Target
 from render.project.run import Run
-from render.project.sources import Sources, as_source, load_patches
+from render.project.sources import Sources, load_patches
 from render.project.values import Unread
 from render.protect.plan import Entry
 from render.providers import Plan, Provider
 from render.providers.provider import find as find_provider
+from render.secrets import origins
 from render.system.files import MANIFEST_SUFFIXES
+from render.transform import gitops
 from render.transform.patches import Patcher
 from render.yamlio.source import Source
 
@@ -41,13 +46,15 @@ class _Rendered(Struct, frozen=True):
     documents: list[Document]
     templated: set[Document]
     placed: set[Document]
+    folders: dict[Source, str]
+    """The name of the source from which each text came."""
     notes: list[str]
 
 
 def build(target: Target, run: Run, is_gathering: bool = False) -> Built:
     """With `is_gathering`, a tag that the lock lacks is noted, and is no error."""
     named = target.settings.setting("provider")
-    if not named.value and not target.settings.entries("sources"):
+    if not named.value and not target.sources:
         raise RenderError(
             f"the target `{target.name}` has nothing to render", "give it `sources` or a `provider`", named.position()
         )
@@ -58,12 +65,13 @@ def build(target: Target, run: Run, is_gathering: bool = False) -> Built:
     rendered = _render(plan, context)
     recipe = _recipe(context)
     provided = [Entry(entry, is_default=True) for entry in plan.protect]
+    namespaces = _namespaces_to_create(context, rendered.folders)
     own = replace(
         recipe,
         protect=[*provided, *recipe.protect],
         templated=rendered.templated,
         placed=rendered.placed,
-        namespaces=_namespaces_to_create(context),
+        namespaces=namespaces,
     )
     outcome = steps.run(rendered.documents, own)
 
@@ -79,13 +87,28 @@ def build(target: Target, run: Run, is_gathering: bool = False) -> Built:
     if plan.finish:
         documents = plan.finish(documents)
         wiring = recipe.criteria.wire(documents, wiring.namespace, unmirrored=context.mirrors.originals)
-    documents, values = stream.in_apply_order(documents), [context.values.data, context.chart_values]
+    documents, values = stream.in_apply_order(documents), context.all_values
     result = Result(documents, wiring, outcome.findings, outcome.protected.changes, notes, extra=extra, values=values)
     result.refused = outcome.protected.refused
+    if target.settings.setting("layout").value == "sources":
+        _lay_out(result, rendered.folders, named.value or "manifests", namespaces)
+    if target.decrypted:
+        result.hide_in_messages(origins.finder_of(origins.decrypted(documents, values)).hidden)
     return Built(result, unread, context)
 
 
-def before_the_steps(target: Target, run: Run) -> list[Document] | None:
+def _lay_out(result: Result, folders: dict[Source, str], otherwise: str, created: list[Document]) -> None:
+    """What `protect` adds has its workload's text, and so its folder. Helm would delete no CRD or new Namespace."""
+    schemas = Schemas(result.wiring.by_kind["CustomResourceDefinition"])
+    for document in result.documents:
+        result.folders[document] = folders.get(document.source, otherwise)
+        if document.kind == "CustomResourceDefinition" or document in created:
+            gitops.keep(document)
+        elif not document.namespace and schemas.is_namespaced(document):
+            result.notes.append(f"{document} has no namespace, which Flux and Argo CD need; give its source one")
+
+
+def before_the_steps(target: Target, run: Run) -> tuple[list[Document], Context] | None:
     """The objects that the values can reach, patched. None if a source that reads them fails."""
     documents: list[Document] = []
     try:
@@ -94,13 +117,13 @@ def before_the_steps(target: Target, run: Run) -> list[Document] | None:
         context = Context(target, provider.bundle if provider else None, run)
         documents += _plan(provider, context).documents if provider else ()
         sources = Sources(context)
-        for item in target.settings.entries("sources"):
-            source = as_source(item.value)
+        for entry in target.sources:
+            source = entry.settings
             is_plain = source.url or source.kustomize or source.path.endswith(MANIFEST_SUFFIXES)
             with suppress(RenderError) if is_plain else nullcontext():
-                documents += (each for loaded in sources.load(item) for each in loaded.documents)
+                documents += (each for loaded in sources.load(entry) for each in loaded.documents)
         patches = [each for item in target.settings.entries("patches") for each in load_patches(item, context)]
-        return Patcher(patches, documents).apply(documents)
+        return Patcher(patches, documents).apply(documents), context
     except RenderError:
         return None
 
@@ -114,28 +137,32 @@ def _plan(provider: Provider, context: Context) -> Plan:
 
 def _render(plan: Plan, context: Context) -> _Rendered:
     """The provider's objects, then the sources', which replace those of the same identity."""
-    sources, entries = Sources(context), context.target.settings.entries("sources")
+    sources, entries = Sources(context), context.target.sources
+    folders: dict[Source, str] = {}
     templated, placed = set(plan.documents), set(plan.documents if plan.sets_namespace else ())
     own: list[Document] = []
     apart: list[tuple[list[Document], str]] = []
-    for item in entries:
+    for entry in entries:
         first = len(own)
-        with item.blaming():
-            for documents, origin in sources.load(item):
+        with entry.parts[-1].blaming():
+            for documents, origin in sources.load(entry):
                 own += documents
+                folders |= dict.fromkeys((each.source for each in documents), entry.name)
                 if origin == "template":
                     templated.update(documents)
                 elif origin == "helm":
                     placed.update(documents)
-        if namespace := as_source(item.value).namespace:
-            apart.append((own[first:], namespace))
+                    if not (entry.settings.namespace or context.namespace):  # It was rendered for this one.
+                        apart.append((documents, "default"))
+        if entry.settings.namespace:
+            apart.append((own[first:], entry.settings.namespace))
     notes = sources.notes + _place(apart, own, placed, context)
     if entries and not own and not plan.documents:
         fix = "check the values that switch them on; or drop the target"
-        raise RenderError("the sources give no objects at all", fix, entries[0].position())
+        raise RenderError("the sources give no objects at all", fix, entries[0].item.position())
     replaced = {document.identity for document in own} if plan.documents else set()
     kept = [document for document in plan.documents if document.identity not in replaced]
-    return _Rendered(kept + own, templated, placed, notes)
+    return _Rendered(kept + own, templated, placed, folders, notes)
 
 
 def _place(
@@ -151,24 +178,24 @@ def _place(
     return notes
 
 
-def _namespaces_to_create(context: Context) -> list[Document]:
-    config, wanted = context.target.settings, {}
+def _namespaces_to_create(context: Context, folders: dict[Source, str]) -> list[Document]:
+    """Each is noted in `folders` under the first source that needs it."""
+    config = context.target.settings
     for_all = config.setting("createNamespace")
-    for item in config.entries("sources"):
-        source = as_source(item.value)
-        if for_all.value or source.create_namespace:
-            wanted[source.namespace or context.namespace] = item
-    if for_all.value and config.setting("provider").value:
-        wanted[context.namespace] = for_all
-    return [
-        Document(
-            {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}},
-            item.section.source or Source("", ""),
-            (*item.section.path, *item.path),
-        )
-        for name, item in wanted.items()
-        if name and name not in EVER_PRESENT
-    ]
+    wanted: dict[str, tuple[Item, str]] = {}
+    if for_all.value and (provider := config.setting("provider").value):
+        wanted[context.namespace] = for_all, provider
+    for entry in context.target.sources:
+        if for_all.value or entry.settings.create_namespace:
+            wanted.setdefault(entry.settings.namespace or context.namespace, (entry.item, entry.name))
+    created = []
+    for name, (item, folder) in wanted.items():
+        if name and name not in EVER_PRESENT:
+            source = copy(item.section.source or Source("", ""))
+            folders[source] = folder
+            data = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}
+            created.append(Document(data, source, (*item.section.path, *item.path)))
+    return created
 
 
 def _recipe(context: Context) -> Recipe:

@@ -1,7 +1,9 @@
 """Writing the lock file, and listing what a project needs copied to its mirrors."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,11 +12,14 @@ from msgspec import Struct
 from render.errors import RenderError, suggest
 from render.image import lock as locks
 from render.image import reference
-from render.image.lock import LockFile
+from render.image.lock import ChartKey, LockedChart, LockFile
 from render.jobs.build import Built, build
 from render.jobs.runner import Runner, naming
+from render.project.chart_calls import stored_chart
+from render.project.chart_store import Remote, Stored, vendored_name
 from render.project.file import Project, Target
 from render.system import files, folders, parallel
+from render.system.download import vendored_download
 
 T = TypeVar("T")
 EVERY_IMAGE = "*"
@@ -25,17 +30,19 @@ class Locked(Struct, frozen=True):
     """All that the lock now holds, by `repository:tag`."""
     changes: list[str]
     notes: list[str]
+    charts: dict[ChartKey, LockedChart]
 
 
 def lock(runner: Runner, project: Project, targets: list[Target], update: Sequence[str]) -> Locked:
-    """`update` names the images whose tags are to be looked up again."""
+    """`update` names the images and charts that are to be looked up again."""
     path = project.lock_path
     first = locks.read(path) or LockFile()
+    stored, for_images = _charts(runner, targets, update)
     used: dict[str, bool] = {}
     for tags in _from_each(runner, targets, lambda built: built.context.lock.tags, is_gathering=True):
         used |= {name: is_sure or used.get(name, False) for name, is_sure in tags.items()}
 
-    wanted = sorted({name for name in used if name not in first.digests} | _to_update(update, used))
+    wanted = sorted({name for name in used if name not in first.digests} | _to_update(for_images, used))
     found, notes = _resolve(runner, {name: used[name] for name in wanted})
 
     with files.writing(path.parent), folders.alone_in(path.resolve().parent):
@@ -45,10 +52,60 @@ def lock(runner: Runner, project: Project, targets: list[Target], update: Sequen
         sees_all = len(targets) == len(project.names) and len(projects) == 1
         kept = {name: digest for name, digest in old.digests.items() if name in used or not sees_all}
         ours = {name: digest for name, digest in first.digests.items() if name in used}
-        new = LockFile(ours | kept | found, frozenset(projects))
+        charts = ({} if sees_all else old.charts) | {key: each.locked for key, each in stored.items()}
+        new = LockFile(ours | kept | found, frozenset(projects), charts)
+        if project.vendor:
+            _vendor(runner, project.vendor, targets, stored, sees_all)
         if new != old or not path.exists():
             files.replace_file(path.resolve(), new.text.encode())
-    return Locked(new.digests, _changes(old.digests, new.digests), notes)
+    return Locked(new.digests, _changes(_by_name(old), _by_name(new)), notes, new.charts)
+
+
+def _charts(runner: Runner, targets: list[Target], update: Sequence[str]) -> tuple[dict[ChartKey, Stored], list[str]]:
+    """The targets' remote charts, and the items of `update` that may mean images."""
+    remote = [
+        (each, target) for target in targets for each in target.sources if each.chart and isinstance(each.chart, str)
+    ]
+    store, meant = runner.run.chart_store, set()
+    store.is_locking = True
+    for entry, _ in remote:
+        key = Remote.of(entry.settings).key
+        if names := {EVERY_IMAGE, key[0], entry.settings.helm, entry.name}.intersection(update):
+            store.to_update.add(key)
+            meant |= names - {EVERY_IMAGE}
+    runner.prepare(targets)
+    stored = {}
+    for entry, target in remote:
+        with entry.parts[-1].blaming():
+            stored[Remote.of(entry.settings).key] = stored_chart(entry, target, runner.run)
+    return stored, [each for each in update if each not in meant]
+
+
+def _vendor(
+    runner: Runner, folder: Path, targets: list[Target], charts: dict[ChartKey, Stored], sees_all: bool
+) -> None:
+    wanted = {vendored_name(key, each.locked): each.path.read_bytes() for key, each in charts.items()}
+    for source in (entry.settings for target in targets for entry in target.sources if entry.settings.url):
+        wanted[vendored_download(source.sha256)] = runner.run.downloader.vendored(source.url, source.sha256, folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, data in wanted.items():
+        if files.peek(folder / name) != data:
+            files.replace_file(folder / name, data)
+    for path in folder.iterdir():
+        # A file of ours has the start of its own digest in its name.
+        named = re.search(r"(?:-|^)([0-9a-f]{12,})\.(?:tgz|download)$", path.name)
+        if (
+            sees_all
+            and named
+            and path.name not in wanted
+            and sha256(path.read_bytes()).hexdigest().startswith(named[1])
+        ):
+            path.unlink()
+
+
+def _by_name(file: LockFile) -> dict[str, str]:
+    charts = {f"chart {key[0]} {each.version}": each.digest for key, each in file.charts.items()}
+    return charts | file.digests
 
 
 def _from_each(

@@ -15,7 +15,7 @@ from render.wiring import Wiring
 def against(runner: Runner, project: Project, wanted: list[str], overrides: Overrides, revision: str) -> list[Review]:
     with checkout(project.path.parent, revision) as then:
         old_path = then.resolve(then.copy, project.path.parent.resolve() / project.path.name)
-        base = Project(old_path, then.resolve) if old_path.is_file() else None
+        base = Project(old_path, then) if old_path.is_file() else None
         old = {each.name: each for each in base.select([], overrides.resolved_by(then.resolve))} if base else {}
         new = {each.name: each for each in project.select([], overrides)}
         names = matching(wanted, list({**new, **old}), lambda key: None)

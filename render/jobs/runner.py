@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from msgspec import Struct
@@ -14,7 +14,7 @@ from render.project.file import Target
 from render.project.run import Run
 from render.project.sources import prepare_charts
 from render.project.values import Unread, Values
-from render.secrets.origins import passwords_among
+from render.secrets import origins
 from render.system import parallel
 
 T = TypeVar("T")
@@ -66,8 +66,13 @@ def naming(target: Target, is_one_of_several: bool) -> Iterator[None]:
     try:
         yield
     except RenderError as error:
-        hide = passwords_among(Values(target.layers).data).hidden  # A template's `fail` may quote one.
-        error.cause, error.fix = hide(error.cause), hide(error.fix)
+        # A template's `fail` may quote a value. Those that cannot be read cannot have been quoted.
+        with suppress(RenderError):
+            secrets = origins.finder_of(origins.decrypted([], target.decrypted))
+            error.cause, error.fix = secrets.hidden(error.cause), secrets.hidden(error.fix)
+        with suppress(RenderError):
+            secrets = origins.passwords_among(Values(target.layers).data)
+            error.cause, error.fix = secrets.hidden(error.cause), secrets.hidden(error.fix)
         if is_one_of_several:
             error.cause += f" (target {target.name})"
         raise

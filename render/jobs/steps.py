@@ -60,6 +60,7 @@ class Processed(NamedTuple):
 def run(documents: list[Document], recipe: Recipe) -> Processed:
     """The documents are edited in place."""
     criteria, notes = recipe.criteria, []
+    untouched = {each for each in documents if each.is_encrypted and each.is_as_written}
     patcher = Patcher(recipe.patches, documents)
     documents = patcher.apply(documents)
     if recipe.patches_must_match:  # Early, since `protect` may refuse what the patch was meant to mend.
@@ -84,6 +85,10 @@ def run(documents: list[Document], recipe: Recipe) -> Processed:
 
     notes += recipe.lock.apply(documents, criteria.images.fields)
     recipe.mirrors.apply(documents, recipe.bundle, criteria.images.fields)
+
+    for document in documents:
+        if document in untouched and not document.is_as_written:
+            raise document.error("it is encrypted with SOPS, and a change would spoil its MAC", "edit it with `sops`")
 
     own_work = set() if recipe.patches else set(protected.added)
     wiring = criteria.wire(documents, protected.namespace, unmirrored=recipe.mirrors.originals, own_work=own_work)

@@ -16,28 +16,40 @@ from render.secrets.origins import SHORTEST
 from render.yamlio.scalars import plain
 
 
-class SetValue(Struct, frozen=True):
+class SetValue(Struct, frozen=True, omit_defaults=True):
     path: str
     value: Any
     """A secret is hidden."""
     file: str
     """Empty if the caller set it."""
     line: int
+    source: str = ""
+    """The chart that gets it. Empty for the target's own values."""
 
 
 def values(runner: Runner, target: Target) -> list[SetValue]:
-    found = Values(target.layers)
-    documents = before_the_steps(target, runner.run)
-    safe = Secrets(documents or [], found.data).hidden_values(plain(found.data))
-    if documents is None:
+    """The target's, and then all that each chart gets, where that is not just the same."""
+    own = Values(target.layers)
+    built = before_the_steps(target, runner.run)
+    if built is None:
         runner.remark("the target does not render, so any long value may be a secret; `render build` says why")
+        return _listed(own, Secrets([], [own.data, target.decrypted]), "", is_rendered=False)
+    documents, context = built
+    secrets = Secrets(documents, context.all_values)
+    charts = [(entry.name, call.values) for entry, call in context.charts if call.values.data != own.data]
+    return [each for name, found in [("", own), *charts] for each in _listed(found, secrets, name, is_rendered=True)]
+
+
+def _listed(found: Values, secrets: Secrets, source: str, is_rendered: bool) -> list[SetValue]:
+    safe = secrets.hidden_values(plain(found.data))
+    if not is_rendered:
         for holder, key in everything(safe):
             if isinstance(holder[key], str | int) and len(str(holder[key])) >= SHORTEST:
                 holder[key] = MASKED
     listed = []
     for path, value in _leaves(safe, ()):
-        at = found.position(path)
-        listed.append(SetValue(format_path(path), value, at.file if at else "", at.line if at else 0))
+        file, line = found.position(path) or ("", 0)
+        listed.append(SetValue(format_path(path), MASKED if found.is_decrypted(path) else value, file, line, source))
     return listed
 
 

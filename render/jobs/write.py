@@ -32,7 +32,10 @@ def write(runner: Runner, targets: list[Target], root: Path) -> list[Written]:
 
     def job(target: Target, result: Result) -> tuple[Written, Staged | None, set[Path]]:
         sources = output.sources_in(root, result.documents)
-        staged = None if errors(result.findings) else output.stage(root, owners[target.name], result, sources)
+        sops_from = target.folder if target.settings.setting("encrypt").value == "sops" else None
+        staged = (
+            None if errors(result.findings) else output.stage(root, owners[target.name], result, sources, sops_from)
+        )
         written = Written(target.name, len(result.documents), result.findings, result.notes, result.refused)
         return written, staged, sources
 

@@ -124,6 +124,11 @@ class Document:
         hook = string(metadata, "annotations", "helm.sh/hook") if "annotations" in metadata else ""
         return Identity(self.group, self.kind, self.namespace, name, hook)
 
+    @property
+    def is_encrypted(self) -> bool:
+        """With SOPS, for the cluster to decrypt. Its MAC covers every field, so any edit would spoil it."""
+        return not self.deferred and "sops" in self._data and "mac" in mapping(self._data, "sops")
+
     def position(self, *path: str | int) -> Position:
         return self.source.position((*self.path, *path))
 

@@ -110,9 +110,25 @@ def by_cluster(manifests: Manifests) -> list[Manifests]:
     others: list[Manifest] = []
     for item in each(manifests):
         if isinstance(item, str | os.PathLike) and os.path.isdir(item):
+            if built := _built_by_the_project_in(Path(item)):
+                clusters += built
+                continue
             targets = sorted(filter(is_output, Path(item).glob("[!.]*")))
             if targets and not any(files.walk(Path(item), files.MANIFEST_SUFFIXES, is_output)):
                 clusters += targets
                 continue
         others.append(item)
     return [*clusters, others] if others or not clusters else clusters
+
+
+def _built_by_the_project_in(folder: Path) -> list[Path]:
+    """A project's own folder stands for its output and its golden files, since its sources are not whole yet."""
+    if not (folder / "render.yaml").is_file():
+        return []
+    built = set()
+    for path in files.walk(folder, (".yaml",)):
+        if has_golden_header(files.peek(path, 1000) or b"", path.name):
+            built.add(path.parent)
+        else:
+            built.update(filter(is_output, (path.parent, path.parent.parent)))
+    return sorted(built - {folder, folder.parent})

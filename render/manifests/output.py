@@ -1,6 +1,7 @@
 """A target as a folder with one file for each object, and an index of what was written."""
 
 import os
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -12,9 +13,11 @@ from render.errors import RenderError
 from render.kube import names
 from render.kube.document import Document, Identity
 from render.kube.kinds import apply_rank, is_built_in
+from render.manifests import encrypting
 from render.manifests.marks import EXTRA, INDEX, INDEX_HEADER, read_index
 from render.manifests.owner import Owner
 from render.manifests.result import Result
+from render.secrets import origins
 from render.secrets.hiding import Secrets
 from render.system import folders
 from render.system.files import peek
@@ -42,19 +45,35 @@ def extra_files(result: Result, folder: Path) -> dict[str, str]:
     return files
 
 
-def stage(root: Path, owner: Owner, result: Result, sources_in_root: set[Path]) -> Staged | None:
+def stage(
+    root: Path, owner: Owner, result: Result, sources_in_root: set[Path], sops_from: Path | None
+) -> Staged | None:
+    """With `sops_from`, Secrets are encrypted by the rules that hold in that folder."""
     folder, documents = root / owner.target, result.documents
     files: dict[str, bytes] = {}
     private, secrets = set(), Secrets(documents, result.values)
+    plain_secrets = []
     for document, name in zip(documents, file_names(documents), strict=True):
-        path = f"{apply_rank(document.group, document.kind)}-{name}"
+        path = posixpath.join(result.folders.get(document, ""), f"{apply_rank(document.group, document.kind)}-{name}")
+        if sops_from and encrypting.has_plain_values(document):
+            files[path] = encrypting.encrypted(document, folder / path, sops_from)
+            continue
         files[path] = document.to_yaml().encode(errors="replace")
+        if encrypting.has_plain_values(document):
+            plain_secrets.append(path)
         if secrets.are_in(document):
             private |= {path, INDEX}  # A checksum helps to guess a password.
     for path, text in extra_files(result, (folder / EXTRA).absolute()).items():
         files[path] = text.encode(errors="replace")
+        files[".sourceignore"] = f"{EXTRA}/\n".encode()  # Or Flux would take these for manifests.
         if secrets.hidden_text(text) != text:
             private |= {path, INDEX}
+    if origins.decrypted([], result.values):
+        # A chart may have encoded or hashed a value on its way into a Secret, so every Secret counts.
+        finder = origins.finder_of(origins.decrypted(documents, result.values, is_strict=False))
+        holding = [path for path, data in files.items() if finder.hidden(text := data.decode()) != text]
+        if paths := [folder / path for path in (*plain_secrets, *holding)]:
+            encrypting.require_ignored(paths)
     sources = {str(path.relative_to(owner.target)) for path in sources_in_root if path.parts[0] == owner.target}
     for name in sorted(sources & files.keys()):
         raise RenderError(f"{folder / name} is a source, and would be replaced by the output", "write somewhere else")

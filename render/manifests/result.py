@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from render.errors import RenderError
 from render.fields import Map, describe, everything, fingerprint
@@ -50,6 +51,8 @@ class Result:
         """All that the sources were given. Those that reached a Secret are hidden wherever the objects are compared."""
         self.refused: list[Finding] = []
         """With `keepGoing`, the ports that could not be protected, and so are as they were."""
+        self.folders: dict[Document, str] = {}
+        """With `layout: sources`, the folder of each object."""
         self.was_protected = False
         """`inject` found every proxy that was asked for in place, and changed nothing."""
         self._documents = documents
@@ -94,6 +97,11 @@ class Result:
         if not isinstance(folder, str | os.PathLike):
             raise RenderError(f"`folder` is {describe(folder)}", "pass a path")
         return self._extra(Path(folder))
+
+    def hide_in_messages(self, hidden: Callable[[str], str]) -> None:
+        for findings in (self.findings, self.refused):
+            findings[:] = [replace(each, message=hidden(each.message), fix=hidden(each.fix)) for each in findings]
+        self.changes, self.notes = list(map(hidden, self.changes)), list(map(hidden, self.notes))
 
     def raise_on_errors(self) -> Result:
         if errors(self.findings):

@@ -1,6 +1,6 @@
 """The keys of render.yaml, and of the settings that `inject`, `check` and `audit` take from a file."""
 
-from typing import Any
+from typing import Any, Literal
 
 from render.errors import RenderError
 from render.kube import names
@@ -10,9 +10,15 @@ from render.transform.patches import PatchSettings
 from render.wiring.apps import App
 from render.wiring.waivers import WaiverSettings
 
+SOURCE_KINDS = ("path", "url", "kustomize", "helm")
+
 
 class SourceSettings(Settings):
-    """One of `path`, `url`, `helm` and `kustomize`, with its settings."""
+    """One of `path`, `url`, `helm` and `kustomize`, with its settings; or a change to an earlier source."""
+
+    name: str = ""
+    """A later entry of the same name changes this one. With `layout: sources`, it names the folder."""
+    enabled: bool = True
 
     path: str = ""
     url: str = ""
@@ -22,10 +28,12 @@ class SourceSettings(Settings):
     release: str = ""
     repo: str = ""
     version: str = ""
+    plain_http: bool = False
+    """Its OCI registry has no TLS."""
     values: dict[str, Any] | None = None
     """The chart's values. Without this key, it gets the target's."""
     values_key: str = ""
-    """The key of the target's values that the chart gets, over its own `values`."""
+    """The key of the target's values that the chart gets."""
     values_files: list[str] = []
     api_versions: list[str] = []
     kube_version: str = ""
@@ -34,7 +42,13 @@ class SourceSettings(Settings):
     create_namespace: bool = False
 
     def __post_init__(self) -> None:
-        if sum(map(bool, (self.path, self.url, self.kustomize, self.helm))) != 1:
+        if not self.name:
+            self.require_whole()
+        elif not names.is_valid(self.name, names.LABEL) or self.name == "extra":
+            raise RenderError(f"{self.name!r} cannot name a source", f"use {names.LABEL.wording}, other than `extra`")
+
+    def require_whole(self) -> None:
+        if sum(bool(getattr(self, key)) for key in SOURCE_KINDS) != 1:
             raise RenderError("a source needs one of `path`, `url`, `helm` and `kustomize`", "give exactly one")
         if bool(self.url) != bool(self.sha256):
             raise RenderError("`url` and `sha256` go together", "give both, so that the build cannot change unseen")
@@ -44,6 +58,7 @@ class SourceSettings(Settings):
             self.release,
             self.repo,
             self.version,
+            self.plain_http,
             self.values,
             self.values_key,
             self.values_files,
@@ -97,12 +112,18 @@ class TargetSettings(StepSettings):
     cluster_scoped: list[str] = []
     """Custom kinds that `namespace` must leave alone, where their CRDs are not among the sources."""
     mask: list[str] = []
+    layout: Literal["flat", "sources"] = "flat"
+    """With `sources`, `build -o` gives each source a folder of its own."""
+    encrypt: Literal["none", "sops"] = "none"
+    """With `sops`, `build -o` encrypts Secrets by the repository's .sops.yaml."""
 
 
 class ProjectSettings(TargetSettings):
     """A manifest-render project."""
 
     targets: dict[str, TargetSettings | None] = {}
+    vendor: str = ""
+    """A folder in which `render lock` keeps the remote charts and downloads."""
     bases: dict[str, TargetSettings | None] = {}
     """Named sections of settings, for `extends`. They are not built."""
     include: list[str] = []

@@ -3,14 +3,19 @@
 import io
 import re
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
+from render import settings
 from render.errors import RenderError, closest
 from render.fields import Map, format_path
+from render.limits import MAX_BYTES
+from render.project.values import Layer
 from render.system import files
+from render.yamlio.scalars import as_text
 
 ValuePath = tuple[str, ...]
 UTC = "UTC"
@@ -27,40 +32,54 @@ def varying_functions(text: str) -> set[str]:
     return found | {UTC} if "now" in found and re.search(_IGNORES_THE_ZONE, actions) else found
 
 
-class ChartText:
-    """A chart that is not a folder cannot be searched, and may read anything."""
+class Description(NamedTuple):
+    name: str
+    version: str
 
-    def __init__(self, chart: Path | str) -> None:
-        self._chart = chart
-        self._folder = chart if isinstance(chart, Path) and chart.is_dir() else None
-        self._defaults = _read(self._folder / "values.yaml") if self._folder else ""
+
+def description_of(chart: Path) -> Description:
+    """From the Chart.yaml of a folder or an archive."""
+    if chart.is_dir():
+        text = files.read_text(chart / "Chart.yaml")
+    else:
+        text = next((data for name, data in _files_in(files.peek(chart) or b"") if name == "Chart.yaml"), b"").decode(
+            errors="replace"
+        )
+    described, _ = settings.load(text, str(chart / "Chart.yaml"))
+    return Description(as_text(described.get("name") or chart.name), as_text(described.get("version") or "0"))
+
+
+class ChartText:
+    def __init__(self, chart: Path) -> None:
+        if chart.is_dir():
+            self._files = {str(path.relative_to(chart)): files.peek(path) or b"" for path in files.walk(chart, ("",))}
+        else:
+            self._files = dict(_files_in(files.peek(chart) or b""))
+        self._defaults = self._files.get("values.yaml", b"").decode(errors="replace")
 
     @cached_property
     def varying_functions(self) -> set[str]:
         """With none, two runs cannot differ."""
-        if not isinstance(self._chart, Path):
-            return {"any"}
-        paths = self._paths if self._folder else [self._chart]
-        texts = (text for path in paths for text in _texts_in(path.name, files.peek(path) or b""))
-        return {function for text in texts for function in varying_functions(text)}
+        return {function for text in _texts_in(self._files.items()) for function in varying_functions(text)}
 
     def reads(self, values: Map) -> set[ValuePath]:
         """The paths that the chart may read, each with all below it."""
-        if self._folder is None:
-            return {()}
         misspelt = dict(self._misspellings(values, ()))
         declared = {*re.findall(r"(?m)^([\w-]+):", self._defaults), "global"}
         read = {key: value for key, value in values.items() if key in declared or self._may_read(key)}
         found = {(key,) for key in declared - read.keys()} | {(*path[:-1], meant) for path, meant in misspelt.items()}
         return found | set(_paths_around(read, (), set(misspelt)))
 
-    def refuse_misspellings(self, values: Map) -> None:
-        for path, meant in self._misspellings(values, ()):
-            raise RenderError(f"the chart does not read the value `{format_path(path)}`", f"did you mean {meant!r}?")
+    def refuse_misspellings(self, layer: Layer) -> None:
+        for path, meant in self._misspellings(layer.data, ()):
+            at = layer.source.position((*layer.path, *path)) if layer.source else None
+            raise RenderError(
+                f"the chart does not read the value `{format_path(path)}`", f"did you mean {meant!r}?", at
+            )
 
     def _may_read(self, key: str) -> bool:
         """A chart that passes `.Values` on whole, or has packed subcharts, may read any key at the top."""
-        has_packed_charts = any(path.suffix == ".tgz" for path in self._paths)
+        has_packed_charts = any(name.endswith(".tgz") for name in self._files)
         return has_packed_charts or self._mentions(key) or re.search(r"\.Values(?![.\w])", self._text) is not None
 
     def _misspellings(self, values: Map, parent: ValuePath) -> Iterator[tuple[ValuePath, str]]:
@@ -78,27 +97,28 @@ class ChartText:
         return key in self._text and re.search(rf"{re.escape(key)}(?![\w-])", self._text) is not None
 
     @cached_property
-    def _paths(self) -> list[Path]:
-        return list(files.walk(self._folder, ("",))) if self._folder else []
-
-    @cached_property
     def _text(self) -> str:
-        return "\n".join(map(_read, self._paths))
+        return "\n".join(_texts_in(self._files.items()))
 
 
-def _texts_in(name: str, data: bytes) -> Iterator[str]:
-    """A file's text, or that of each file in a packed chart."""
-    if not name.endswith((".tgz", ".tar.gz")):
-        yield data.decode(errors="replace")
-        return
-    with suppress(tarfile.TarError, OSError, EOFError), tarfile.open(fileobj=io.BytesIO(data)) as archive:
+def _texts_in(named: Iterable[tuple[str, bytes]]) -> Iterator[str]:
+    """Each file's text; for a packed subchart, that of each file in it."""
+    for name, data in named:
+        if name.endswith((".tgz", ".tar.gz")):
+            yield from _texts_in(_files_in(data))
+        else:
+            yield data.decode(errors="replace")
+
+
+def _files_in(packed: bytes) -> Iterator[tuple[str, bytes]]:
+    """By their paths below the chart's own folder. A broken archive is left for helm to report."""
+    with suppress(tarfile.TarError, OSError, EOFError), tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+        size = 0
         for member in archive:
+            if (size := size + member.size) > MAX_BYTES:
+                raise RenderError(f"a chart unpacks to more than the limit of {MAX_BYTES >> 20} MiB", "check the chart")
             if file := archive.extractfile(member) if member.isfile() else None:
-                yield from _texts_in(member.name, file.read())
-
-
-def _read(path: Path) -> str:
-    return (files.peek(path) or b"").decode(errors="replace")
+                yield member.name.removeprefix("./").partition("/")[2], file.read()
 
 
 def _paths_around(values: Map, parent: ValuePath, left_out: set[ValuePath]) -> Iterator[ValuePath]:

@@ -54,8 +54,9 @@ class Composition:
         settings.refuse_duplicates(source)
         folder = Folder(path.parent, self._resolve)
         top = Section.read({**_without_anchors(data), "targets": {}, "bases": {}}, ProjectSettings, source, (), folder)
-        if way and "golden" in data:
-            raise RenderError("`golden` is in an included file", "move it to the project file", top.position("golden"))
+        for key in ("golden", "vendor"):
+            if way and key in data:
+                raise RenderError(f"`{key}` is in an included file", "move it to the project file", top.position(key))
 
         own: list[Section] = []
         first = len(self.targets)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from render.errors import RenderError
 from render.fields import Map, dig
 from render.image import bundle as bundles
-from render.image import lock
 from render.image.bundle import Bundle, UnknownKubeVersion
 from render.image.lock import Lock
 from render.image.mirrors import Mirrors
@@ -23,6 +22,8 @@ from render.system.files import read_text
 from render.templating.variables import standard
 
 if TYPE_CHECKING:
+    from render.project.chart_calls import Call
+    from render.project.entries import SourceEntry
     from render.project.file import Target
     from render.templating.engine import Engine
     from render.templating.pieces import Output
@@ -41,24 +42,29 @@ class Context:
         self.source_namespace = ""
         """That of the source being read, if it has its own."""
         self.values = Values(target.layers)
-        self.values_read: set[tuple[str, ...]] = set()
-        self.chart_values: list[Map] = []
-        self.has_reader = False
+        self.values_read = {path for layer in target.layers for path in layer.reads}
+        self.charts: list[tuple[SourceEntry, Call]] = []
+        self.has_reader = bool(self.values_read)
         """One of the user's own templates or charts has been given the values."""
         self.run = run
         self.downloader = run.downloader
         self.bundle_path = settings.path("bundle") or default_bundle
         with settings.setting("mirrors").blaming():
             self.mirrors = Mirrors(settings.merged("mirrors"))
-        has_foreign_images = bool(self.bundle_path and settings.entries("sources"))
+        has_foreign_images = bool(self.bundle_path and target.sources)
         self.pins = Pins(lambda: self.bundle, settings.merged("images"), to_bundle=has_foreign_images)
-        self.lock = Lock(lock.read(target.project.lock_path) if target.project else None, is_gathering)
+        self.lock = Lock(target.lock, is_gathering)
         self._variables: dict[str, Map] = {}
         self._engines: dict[Path, Engine] = {}
 
     @cached_property
     def bundle(self) -> Bundle:
         return self.bundle_for(self.values.data.get("kubeVersion"))
+
+    @property
+    def all_values(self) -> list[Any]:
+        """All that the sources were given, from which secrets are told."""
+        return [self.values.data, [call.values.data for _, call in self.charts], self.target.decrypted]
 
     def bundle_for(self, kube_version: Any) -> Bundle:
         with self.target.settings.setting("bundle").blaming():

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -17,12 +18,17 @@ from msgspec.structs import replace
 from render.errors import Position, RenderError, suggest
 from render.fields import mapping
 from render.image import lock
+from render.image.lock import LockFile
 from render.options.keys import ProjectSettings, TargetSettings
 from render.options.sections import Composed, Folder, Item, Section
-from render.project import values
+from render.project import values_files
 from render.project.composition import Composition
-from render.project.values import Layer
+from render.project.entries import SourceEntry, entries_of
+from render.project.values import Layer, Values
+from render.project.values_files import Scope
+from render.secrets.origins import Decrypted
 from render.system.files import PathLike
+from render.system.git import Checkout
 
 FILE_NAME = "render.yaml"
 _TARGET_NAME = re.compile(r"[A-Za-z0-9][\w.+-]{0,99}", re.ASCII)
@@ -34,32 +40,73 @@ class Overrides(NamedTuple):
     sections: Sequence[Section] = ()
     assignments: Sequence[Layer] = ()
 
-    def layers(self) -> list[Layer]:
-        return [*(layer for section in self.sections for layer in _layers_in(section)), *self.assignments]
-
     def resolved_by(self, resolve: Callable[[Path, str], Path]) -> Overrides:
         moved = [replace(each, folder=Folder(each.folder.path, resolve)) for each in self.sections]
         return Overrides(moved, self.assignments)
 
 
-def _layers_in(section: Section) -> list[Layer]:
-    layers = []
-    for index, name in enumerate(cast(TargetSettings, section.settings).values_files):
-        with Item(name, section, ("valuesFiles", index)).blaming():
-            layers.append(values.from_file(section.folder / name))
-    layers.append(Layer(mapping(section.raw, "values"), section.source, (*section.path, "values")))
-    return [each._replace(section=section) for each in layers]
+class _ValuesIn:
+    """The values that one section gives. Its files are read when a target first needs them, since some need a key."""
+
+    def __init__(self, section: Section, users: int) -> None:
+        self._section, self._users = section, users
+        self.files = cast(TargetSettings, section.settings).values_files
+        self._read: dict[Path, list[Layer]] = {}
+
+    def layers(self, scope: Scope | None) -> list[Layer]:
+        """Without a scope, those of templates are left out."""
+        section = self._section
+        layers: list[Layer] = []
+        for index, name in enumerate(self.files):
+            with Item(name, section, ("valuesFiles", index)).blaming():
+                path = section.folder / name
+                if values_files.is_template(path):
+                    layers += values_files.compute(path, scope) if scope else ()
+                else:
+                    layers += self._read.get(path) or self._read.setdefault(path, values_files.read(path))
+        layers.append(Layer(mapping(section.raw, "values"), section.source, (*section.path, "values")))
+        return [each._replace(section=section, users=self._users) for each in layers]
 
 
-class Target(Struct, frozen=True):
+class Target(Struct, dict=True):
     name: str
     settings: Composed
-    layers: list[Layer]
+    values_in: list[_ValuesIn]
+    assignments: Sequence[Layer]
     project: Project | None = None
+
+    @cached_property
+    def layers(self) -> list[Layer]:
+        """Its values, from the least specific to the most."""
+        has_templates = any(values_files.is_template(Path(name)) for each in self.values_in for name in each.files)
+        return self._layers(self.scope(self.settings.setting("namespace").value or "") if has_templates else None)
+
+    def scope(self, namespace: str) -> Scope:
+        return Scope(Values(self._layers(None)).data, self.name, namespace, self.folder)
+
+    def _layers(self, scope: Scope | None) -> list[Layer]:
+        return [*(layer for each in self.values_in for layer in each.layers(scope)), *self.assignments]
+
+    @cached_property
+    def decrypted(self) -> Decrypted:
+        """What SOPS has decrypted for it. Each source adds its own when it is read."""
+        return Decrypted(text for layer in self._layers(None) for _, text in layer.decrypted)
+
+    @cached_property
+    def sources(self) -> list[SourceEntry]:
+        return entries_of(self.settings)
 
     @property
     def folder(self) -> Path:
         return self.project.path.parent if self.project else Path()
+
+    @property
+    def lock(self) -> LockFile | None:
+        return self.project.lock if self.project else None
+
+    @property
+    def vendor(self) -> Path | None:
+        return self.project.vendor if self.project else None
 
     @property
     def project_file(self) -> Path | None:
@@ -78,37 +125,51 @@ def choose(path: PathLike | None, wanted: list[str], overrides: Overrides) -> li
         fix = "drop them, or set `provider` on a target"
         raise RenderError("a provider is built with no project file and no target", fix)
     if provider or (given.entries("sources") and not path and not wanted):
-        return [Target(provider or "default", given, overrides.layers())]
+        return [
+            Target(
+                provider or "default", given, [_ValuesIn(each, 1) for each in overrides.sections], overrides.assignments
+            )
+        ]
     return Project(path).select(wanted, overrides)
 
 
 class Project:
-    def __init__(self, path: PathLike | None = None, resolve: Callable[[Path, str], Path] = operator.truediv) -> None:
-        """`resolve` gives the file that a name means, from the folder where it is written."""
-        self.resolve = resolve
+    def __init__(self, path: PathLike | None = None, then: Checkout | None = None) -> None:
+        """`then` is the old revision that `path` is in, if it is in one."""
+        self.resolve: Callable[[Path, str], Path] = then.resolve if then else operator.truediv
+        """Gives the file that a name means, from the folder where it is written."""
+        self.todays = then.todays if then else None
         given = Path(path or FILE_NAME)
         self.path = given / FILE_NAME if os.path.isdir(given) else given
         if self.path == Path(FILE_NAME) and not self.path.exists():
             fix = "start one with `render init`, or give -f FILE, --source PATH or --provider NAME"
             raise RenderError(f"there is no {FILE_NAME} here", fix)
-        self._composition = Composition(self.path, resolve)
+        self._composition = Composition(self.path, self.resolve)
         self._top = self._composition.defaults[-1]
         self.golden_root: Path = self.path.parent / cast(ProjectSettings, self._top.settings).golden
         self.lock_path = self.path.parent / lock.FILE_NAME
         self.names = list(self._composition.targets)
         self._sections = {name: self._composition.sections_of(name) for name in self.names}
         self._users = Counter(id(section) for name in self.names for section in self._with_defaults(name))
-        self._layers: dict[int, list[Layer]] = {}
+        self._values_in: dict[int, _ValuesIn] = {}
+        vendor = cast(ProjectSettings, self._top.settings).vendor
+        self.vendor = self._top.folder / vendor if vendor else None
         self._check_names()
+
+    @cached_property
+    def lock(self) -> LockFile | None:
+        return lock.read(self.lock_path)
 
     def select(self, wanted: Iterable[str], overrides: Overrides) -> list[Target]:
         chosen = matching(wanted, self.names, self._top.position)
-        layers = [layer._replace(users=len(chosen)) for layer in overrides.layers()]
+        given = [_ValuesIn(each, len(chosen)) for each in overrides.sections]
+        assignments = [each._replace(users=len(chosen)) for each in overrides.assignments]
         return [
             Target(
                 name,
                 Composed(self._sections[name], self._composition.targets[name].defaults, overrides.sections),
-                [*(layer for section in self._with_defaults(name) for layer in self._layers_of(section)), *layers],
+                [*map(self._values_of, self._with_defaults(name)), *given],
+                assignments,
                 self,
             )
             for name in chosen
@@ -117,10 +178,10 @@ class Project:
     def _with_defaults(self, name: str) -> list[Section]:
         return [*self._composition.targets[name].defaults, *self._sections[name]]
 
-    def _layers_of(self, section: Section) -> list[Layer]:
-        if id(section) not in self._layers:
-            self._layers[id(section)] = [each._replace(users=self._users[id(section)]) for each in _layers_in(section)]
-        return self._layers[id(section)]
+    def _values_of(self, section: Section) -> _ValuesIn:
+        if id(section) not in self._values_in:
+            self._values_in[id(section)] = _ValuesIn(section, self._users[id(section)])
+        return self._values_in[id(section)]
 
     def _check_names(self) -> None:
         folded: dict[str, str] = {}

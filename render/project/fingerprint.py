@@ -16,7 +16,7 @@ from render.project.sources import Input, Sources, patch_input
 from render.templating.pieces import Output
 
 # These count only through what the other settings and the sources then give.
-_NOT_INPUTS = {"values", "valuesFiles", "extends", "targets", "bases", "include", "golden"}
+_NOT_INPUTS = {"values", "valuesFiles", "extends", "targets", "bases", "include", "golden", "vendor"}
 
 
 def fingerprint(target: Target, run: Run) -> bytes | None:
@@ -43,8 +43,8 @@ def _parts(target: Target, run: Run) -> Iterator[Any]:
         yield run.digests.of(target.project.lock_path)
 
     sources = Sources(context)
-    for item in config.entries("sources"):
-        yield [_content(each, run) for each in sources.inputs(item)]
+    for entry in target.sources:
+        yield [_content(each, run) for each in sources.inputs(entry)]
     for item in config.entries("patches"):
         yield _content(patch_input(item, context), run)
 

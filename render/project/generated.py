@@ -16,7 +16,7 @@ class Generated:
 
     def has(self, path: Path, source: Path) -> bool:
         """Whether this project can be shown to have written a file, which was found below the folder `source`."""
-        folders = [path.parent, *(each.parent for each in path.parents if each.name == EXTRA)]
+        folders = [path.parent, path.parent.parent, *(each.parent for each in path.parents if each.name == EXTRA)]
         return any(self._is_output(path, each, source) or self._is_golden(path, each) for each in folders)
 
     def _is_output(self, path: Path, folder: Path, source: Path) -> bool:

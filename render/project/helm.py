@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,62 +11,24 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
-
-from render import settings
 from render.errors import RenderError
-from render.fields import Map, dig, fingerprint, string
+from render.fields import Map, dig, fingerprint
 from render.kube import random_fields, stream
 from render.kube.document import Document
-from render.options.keys import SourceSettings
-from render.options.sections import Section
 from render.project import helm_values
 from render.project.censor import censored
-from render.project.chart_text import UTC, ChartText, ValuePath, varying_functions
-from render.project.file import Target
-from render.system import files, programs
+from render.project.chart_calls import Call
+from render.project.chart_text import UTC, ChartText, ValuePath, description_of, varying_functions
+from render.project.entries import SourceEntry
+from render.system import programs
 from render.system.digests import Digests
-from render.system.download import shown
-from render.yamlio.scalars import as_text
+from render.transform import gitops
 
-_HOOKS_OF_AN_INSTALL = {"pre-install", "post-install", "pre-upgrade", "post-upgrade", "crd-install"}
 _NO_CLUSTER = {"KUBECONFIG": os.devnull, "HELM_KUBECONTEXT": None, "HELM_NAMESPACE": None}
 _BETWEEN = "\n---\n"
 
 Answer = list[str] | RenderError
 """helm's output, in pieces that are shared with those of other answers, since most are the same."""
-
-
-class Call(Struct, frozen=True):
-    """All that one `helm template` depends on."""
-
-    target: str
-
-    chart: Path | str
-    """A path, or else a name for helm to look up."""
-    release: str
-    flags: list[str]
-    below: Map
-    files: list[Path]
-    above: Map
-    """Each of these three overrides the one before."""
-
-    @classmethod
-    def of(cls, chart: Path | str, source: SourceSettings, section: Section, target: Target) -> Call:
-        flags = [
-            ("namespace", source.namespace or target.settings.setting("namespace").value or "default"),
-            ("repo", source.repo),
-            ("version", source.version),
-            ("kube-version", source.kube_version or target.settings.setting("kubeVersion").value),
-            *(("api-versions", version) for version in source.api_versions),
-        ]
-        below, above = helm_values.around_the_files(source, section, target)
-        paths = [section.folder / name for name in source.values_files]
-        given = [f"--{flag}={value}" for flag, value in flags if value]
-        return cls(target.name, chart, source.release, given, below, paths, above)
-
-    def layers(self) -> list[Map]:
-        return [self.below, *helm_values.in_files(self.files), self.above]
 
 
 class Charts:
@@ -83,13 +43,11 @@ class Charts:
         """By what was asked, and for which target."""
         self._unequal_runs: dict[Any, tuple[list[str], list[str]]] = {}
         """The first two answers, where they differ. Any other differs from at least one of them."""
-        self._texts: dict[Path | str, ChartText] = {}
+        self._texts: dict[bytes, ChartText] = {}
         self._parsed: dict[str, bytes] = {}
 
     def key(self, call: Call) -> Any:
-        chart = self._digests.of(call.chart) if isinstance(call.chart, Path) else call.chart
-        settings = fingerprint([call.release, call.flags, call.below, call.above])
-        return chart, settings, *map(self._digests.of, call.files)
+        return self._digests.of(call.chart), fingerprint([call.release, call.flags, call.values.data])
 
     def prepare(self, calls: Iterable[Call], workers: int) -> None:
         """Run helm for many calls at once, before any of them is needed."""
@@ -131,49 +89,44 @@ class Charts:
         for other in self._unequal_runs.get(key, ()):
             if other is not answer:
                 random_fields.mark(documents, stream.parse(_BETWEEN.join(other), name_of(call)))
-        return _for_install(documents)
+        return gitops.for_any_tool(documents)
 
-    def values_read(self, call: Call, source: SourceSettings, values: Map) -> set[ValuePath]:
+    def values_read(self, call: Call, entry: SourceEntry, values: Map) -> set[ValuePath]:
         """Which of the target's values the chart may read. A misspelling among its own is refused."""
         text = self._text_of(call.chart)
-        for own in (source.values or {}, *helm_values.in_files(call.files)):
-            text.refuse_misspellings(own)
-        if source.values_key:
-            key = tuple(source.values_key.split("."))
-            return {(*key, *path) for path in text.reads(dig(values, *key) or {})}
-        return text.reads(values) if source.values is None else set()
+        for layer in call.own:
+            text.refuse_misspellings(layer)
+        key = tuple(filter(None, entry.settings.values_key.split(".")))
+        read = {(*key, *path) for path in text.reads(dig(values, *key) or {})} if entry.gets_target_values else set()
+        return read.union(*(layer.reads for layer in call.own))
 
     def _varying_functions(self, call: Call) -> set[str]:
         try:
-            return self._text_of(call.chart).varying_functions | varying_functions(str(call.layers()))
+            return self._text_of(call.chart).varying_functions | varying_functions(str(call.values.data))
         except RenderError:  # The first run reports it.
             return set()
 
-    def _text_of(self, chart: Path | str) -> ChartText:
-        if chart not in self._texts:
-            self._texts[chart] = ChartText(chart)
-        return self._texts[chart]
+    def _text_of(self, chart: Path) -> ChartText:
+        if (digest := self._digests.of(chart)) not in self._texts:
+            self._texts[digest] = ChartText(chart)
+        return self._texts[digest]
 
 
 def name_of(call: Call) -> str:
-    return f"{shown(_operand(call.chart)).removeprefix('./')} (helm template)"
+    return f"{call.name} (helm template)"
 
 
 def _answer(call: Call, environment: Map | None = None) -> Answer:
+    values = call.values.data
     try:
-        layers = call.layers()
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".yaml") as lowest:
-            lowest.write(helm_values.as_file(call.below))
-            lowest.flush()
-            text = programs.run(
-                "helm", "template", "--include-crds", "--skip-tests", *call.flags,
-                *(f"--values={path}" for path in (lowest.name, *map(programs.operand, call.files), "-")),
-                *helm_values.as_integers(layers),
-                "--", call.release or _release_of(call.chart), _operand(call.chart),
-                stdin=helm_values.as_file(call.above),
-                environment=_NO_CLUSTER | (environment or {}),
-                censor=lambda complaint: censored(complaint, layers),
-            )  # fmt: skip
+        text = programs.run(
+            "helm", "template", "--include-crds", "--skip-tests", *call.flags,
+            "--values=-", *helm_values.as_integers(values),
+            "--", call.release or description_of(call.chart).name.lower(), programs.operand(call.chart),
+            stdin=helm_values.as_file(values),
+            environment=_NO_CLUSTER | (environment or {}),
+            censor=lambda complaint: censored(complaint, [values]),
+        )  # fmt: skip
     except RenderError as error:
         return error
     return list(map(sys.intern, text.split(_BETWEEN)))
@@ -185,30 +138,3 @@ def _second_answer(call: Call, after: Future[Answer] | None) -> Answer:
         after.result()
         time.sleep(1 - time.time() % 1)
     return _answer(call, {"TZ": "Pacific/Chatham"})
-
-
-def _operand(chart: Path | str) -> str:
-    return programs.operand(chart) if isinstance(chart, Path) else chart
-
-
-def _release_of(chart: Path | str) -> str:
-    if not isinstance(chart, Path):
-        return re.sub(r"(-v?\d+\.\d+.*)?\.tgz$|[:@].*", "", chart.partition("?")[0].rpartition("/")[2]).lower()
-    if chart.is_dir():
-        text = files.read_text(chart / "Chart.yaml")
-    else:
-        text = programs.run("helm", "show", "chart", "--", programs.operand(chart), environment=_NO_CLUSTER)
-    described, _ = settings.load(text, str(chart / "Chart.yaml"))
-    return as_text(described.get("name") or chart.name).lower()
-
-
-def _for_install(documents: list[Document]) -> tuple[list[Document], list[str]]:
-    """Applied with the rest, a hook for uninstalling would run at once."""
-    kept, notes = [], []
-    for document in documents:
-        hooks = string(document.annotations, "helm.sh/hook")
-        if hooks and _HOOKS_OF_AN_INSTALL.isdisjoint(hooks.lower().replace(",", " ").split()):
-            notes.append(f"{document} is left out, since Helm runs it only on {hooks}")
-        else:
-            kept.append(document)
-    return kept, notes

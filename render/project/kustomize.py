@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from render.errors import Position, RenderError
-from render.fields import everything, strings
+from render.fields import everything, maps, string, strings
 from render.system import files, programs
 from render.system.download import is_url, shown
 from render.yamlio.split import load_all
@@ -23,7 +23,7 @@ _FILES = ("path", "paths", "files", "envs", "env", "crds", "configurations", "pa
 def build(folder: Path, offline: bool) -> str:
     if offline:  # kustomize has no such switch.
         _refuse_downloads(folder, set())
-    return programs.run("kustomize", "build", programs.operand(folder))
+    return programs.run("kustomize", "build", "--enable-helm", programs.operand(folder))
 
 
 def _refuse_downloads(folder: Path, seen: set[str], holds_plugins: bool = False) -> None:
@@ -32,6 +32,11 @@ def _refuse_downloads(folder: Path, seen: set[str], holds_plugins: bool = False)
         return
     for data, source in load_all(files.read_text(file), str(file)):
         _refuse_urls(data, source.position())
+        home = folder / (string(data, "helmGlobals", "chartHome") or "charts")
+        for chart in maps(data, "helmCharts"):
+            name, version = string(chart, "name"), chart.get("version")
+            if chart.get("repo") and not (home / (f"{name}-{version}" if version else "") / name).is_dir():
+                raise _not_local(f"the chart {name}", source.position(("helmCharts",)))
         for field in (*_INCLUDES, *_PLUGINS):
             are_plugins = holds_plugins or field in _PLUGINS
             for entry in strings(data, field):

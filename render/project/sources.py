@@ -14,22 +14,25 @@ from msgspec import Struct
 from render.errors import RenderError
 from render.kube import stream
 from render.kube.document import Document
-from render.options.keys import SourceSettings
-from render.options.sections import Folder, Item
+from render.options.sections import Item
 from render.project import kustomize
 from render.project.context import Context
+from render.project.entries import SourceEntry
 from render.project.file import Target
 from render.project.generated import Generated
 from render.project.run import Run
 from render.system import files
-from render.system.download import is_url, shown
+from render.system.download import shown
 from render.transform.patches import Patch, PatchSettings
 from render.yamlio.split import load_all
 from render.yamlio.writer import dump
 
 if TYPE_CHECKING:
-    from render.project.helm import Call
+    from render.project.chart_calls import Call
     from render.templating.pieces import Output
+
+
+_FETCHES_AT_ONCE = 8
 
 
 class Input(Struct, frozen=True):
@@ -55,64 +58,65 @@ class Sources:
         """By the namespace of the source."""
         self.notes: list[str] = []
 
-    def load(self, item: Item) -> list[Loaded]:
-        found = [self._parse(each, as_source(item.value)) for each in self.inputs(item)]
+    def load(self, entry: SourceEntry) -> list[Loaded]:
+        found = [self._parse(each, entry) for each in self.inputs(entry)]
         # A template or a chart may well decide to write nothing.
         if found and all(each.origin == "plain" and not each.documents for each in found):
             raise RenderError("the source holds no Kubernetes objects", "check what wrote it, or drop the source")
         return found
 
-    def _parse(self, given: Input, source: SourceSettings) -> Loaded:
+    def _parse(self, given: Input, entry: SourceEntry) -> Loaded:
         if isinstance(given.content, str):
             return Loaded(stream.parse_source(given.content, given.name, in_folder=given.in_folder), "plain")
         if given.name:
             output = cast("Output", given.content)
             return Loaded(stream.parse(output.text, given.name, output), "template")
         context, call = self._context, cast("Call", given.content)
-        context.has_reader |= source.values is None or bool(source.values_key)
-        context.values_read |= context.run.charts.values_read(call, source, context.values.data)
-        context.chart_values += call.layers()
+        context.has_reader |= entry.gets_target_values or any(layer.reads for layer in call.own)
+        context.values_read |= context.run.charts.values_read(call, entry, context.values.data)
+        lock = context.target.lock
+        if call.is_remote and lock and not lock.covers_charts and not context.lock.is_gathering:
+            self.notes.append(f"the chart {call.name} is not locked; run `render lock`")
         documents, notes = context.run.charts.render(call)
         self.notes += notes
         return Loaded(documents, "helm")
 
-    def inputs(self, item: Item) -> list[Input]:
-        source = as_source(item.value)
-        self._context.source_namespace = source.namespace
+    def inputs(self, entry: SourceEntry) -> list[Input]:
+        self._context.source_namespace = entry.settings.namespace
         try:
-            return list(self._inputs(source, item))
+            return list(self._inputs(entry))
         finally:
             self._context.source_namespace = ""
 
-    def _inputs(self, source: SourceSettings, item: Item) -> Iterator[Input]:
-        folder = item.section.folder
+    def _inputs(self, entry: SourceEntry) -> Iterator[Input]:
+        source, folder, vendor = entry.settings, entry.folder, self._context.target.vendor
         if source.url:
-            yield Input(self._context.downloader.text(source.url, source.sha256), shown(source.url))
-        elif chart := _chart_of(source, folder):
-            yield self._chart(chart, source, item)
+            yield Input(self._context.downloader.text(source.url, source.sha256, vendor), shown(source.url))
+        elif chart := entry.chart:
+            yield self._chart(chart, entry)
         elif source.kustomize:
             yield self._kustomization(folder / source.kustomize)
         elif "*" in source.path:
             paths = [path for path in folder.glob(source.path) if not self._generated.has(path, folder.path)]
             if not paths:
                 raise RenderError(f"no file matches {source.path}", "check the pattern")
-            yield from self._matches(paths, source, item)
+            yield from self._matches(paths, entry)
         else:
-            yield from self._path(folder / source.path, source, item)
+            yield from self._path(folder / source.path, entry)
 
-    def _matches(self, paths: list[Path], source: SourceSettings, item: Item) -> Iterator[Input]:
+    def _matches(self, paths: list[Path], entry: SourceEntry) -> Iterator[Input]:
         """`**` matches a folder and all in it, and reading the folder covers those."""
         folders: set[Path] = set()
         for path in paths:
             if folders.isdisjoint(path.parents):
                 folders.add(path)
-                yield from self._path(path, source, item)
+                yield from self._path(path, entry)
 
-    def _path(self, path: Path, source: SourceSettings, item: Item) -> Iterator[Input]:
+    def _path(self, path: Path, entry: SourceEntry) -> Iterator[Input]:
         if not os.path.isdir(path):
             yield from self._file(path, path.parent, in_folder=False)
         elif (path / "Chart.yaml").is_file():
-            yield self._chart(path, source, item)
+            yield self._chart(path, entry)
         elif any((path / name).is_file() for name in kustomize.FILE_NAMES):
             yield self._kustomization(path)
         else:
@@ -133,42 +137,42 @@ class Sources:
         else:
             yield Input(text, str(path), in_folder)
 
-    def _chart(self, chart: Path | str, source: SourceSettings, item: Item) -> Input:
-        from render.project.helm import Call
+    def _chart(self, chart: Path | str, entry: SourceEntry) -> Input:
+        from render.project.chart_calls import call_for
 
-        if self._context.downloader.offline and not isinstance(chart, Path):
-            fix = "run without --offline, or `helm pull` the chart and name the file"
-            raise RenderError(f"helm would download {shown(chart)}", fix)
-        return Input(Call.of(chart, source, item.section, self._context.target))
+        call = call_for(entry, chart, self._context.target, self._context.run)
+        self._context.charts.append((entry, call))
+        self._context.target.decrypted.extend(text for layer in call.own for _, text in layer.decrypted)
+        return Input(call)
 
     def _kustomization(self, folder: Path) -> Input:
         return Input(kustomize.build(folder, self._context.downloader.offline), f"{folder} (kustomize build)")
 
 
-def as_source(entry: str | SourceSettings) -> SourceSettings:
-    if isinstance(entry, str):
-        return SourceSettings(url=entry) if is_url(entry) else SourceSettings(path=entry)
-    return entry
-
-
-def _chart_of(source: SourceSettings, folder: Folder) -> Path | str:
-    """A path, or a name for helm to look up. Empty for a source that is no chart."""
-    if source.helm:
-        return folder / source.helm if not source.repo and os.path.exists(folder / source.helm) else source.helm
-    return folder / source.path if source.path and os.path.isfile(folder / source.path / "Chart.yaml") else ""
-
-
 def prepare_charts(run: Run, targets: Iterable[Target], workers: int) -> None:
-    """Render the targets' charts ahead of their builds: on every core, and once for all that ask the same."""
-    calls = []
-    for target in targets:
-        for item in target.settings.entries("sources"):
-            with suppress(RenderError):  # The build will say it, with its place.
-                chart = _chart_of(source := as_source(item.value), item.section.folder)
-                if chart and (isinstance(chart, Path) or not run.downloader.offline):
-                    from render.project.helm import Call
+    """Fetch and render the targets' charts ahead of their builds: on every core, and once for all that ask the same.
 
-                    calls.append(Call.of(chart, source, item.section, target))
+    An error is left for the build to report, with its place.
+    """
+    charts = []
+    for target in targets:
+        with suppress(RenderError):
+            charts += [(entry, chart, target) for entry in target.sources if (chart := entry.chart)]
+    if not charts:
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    from render.project.chart_calls import call_for, stored_chart
+
+    _ = run.chart_store  # Made here, so that the threads share one.
+    with ThreadPoolExecutor(_FETCHES_AT_ONCE) as pool:
+        for entry, chart, target in charts:
+            if isinstance(chart, str):
+                pool.submit(stored_chart, entry, target, run)
+    calls = []
+    for entry, chart, target in charts:
+        with suppress(RenderError):
+            calls.append(call_for(entry, chart, target, run))
     if len(calls) > 1:
         run.charts.prepare(calls, workers)
 

@@ -9,7 +9,6 @@ from render import settings
 from render.errors import Position, RenderError, closest
 from render.fields import FieldPath, Map, dig, format_path, merge_into
 from render.options.sections import Section
-from render.system.files import PathLike, read_text
 from render.yamlio.scalars import plain
 from render.yamlio.source import Source
 
@@ -26,6 +25,10 @@ class Layer(NamedTuple):
     users: int = 1
     """How many targets get it."""
     is_assignment: bool = False
+    reads: frozenset[tuple[str, ...]] = frozenset()
+    """For a template of values, those that it may read."""
+    decrypted: tuple[tuple[FieldPath, str], ...] = ()
+    """The values that SOPS decrypted, each with its path."""
 
 
 class Unread(NamedTuple):
@@ -54,6 +57,10 @@ class Values:
     def position(self, path: FieldPath) -> Position | None:
         layer = self._setter(path)
         return layer.source.position((*layer.path, *path)) if layer and layer.source else None
+
+    def is_decrypted(self, path: FieldPath) -> bool:
+        layer = self._setter(path)
+        return layer is not None and any(each[: len(path)] == path for each, _ in layer.decrypted)
 
     def folder(self, *path: str) -> Path:
         """What a path in this value is relative to: the file that sets it, or else the working folder."""
@@ -100,12 +107,6 @@ class Values:
             )
 
         return next(filter(has_it, reversed(self.layers)), None)
-
-
-def from_file(path: PathLike) -> Layer:
-    data, source = settings.load(read_text(path), str(path))
-    settings.refuse_duplicates(source)
-    return Layer(data, source)
 
 
 def from_assignment(assignment: str) -> Layer:

@@ -6,6 +6,7 @@ from typing import Any
 
 from render.compare.differences import Difference
 from render.compare.review import Review
+from render.reports import folding
 from render.reports.text import as_json, count, markdown_block, markdown_text, one_line, printable
 
 LONGEST_MARKDOWN = 60_000
@@ -39,6 +40,9 @@ def _shared(reviews: list[Review]) -> list[tuple[list[str], Review]]:
     for key, names in targets.items():
         field, _, _ = key
         getattr(groups[tuple(names)], field).append(changes[key])
+    for review in groups.values():
+        review.differences = folding.differences(review.differences)
+        review.findings = folding.review_findings(review.findings)
     return sorted(
         ((list(filter(None, names)), review) for names, review in groups.items()), key=lambda each: -len(each[0])
     )

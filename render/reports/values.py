@@ -11,11 +11,19 @@ _WIDEST = 60
 
 
 def _table(values: list[SetValue]) -> str:
-    rows = [["Value", "Is", "Set at"]]
+    has_charts = any(each.source for each in values)
+    rows = [[*["For"] * has_charts, "Value", "Is", "Set at"]]
     for each in values:
         text = inline(each.value)
         shown = text if len(text) <= _WIDEST else text[: _WIDEST - 3] + "..."
-        rows.append([each.path, shown, f"{each.file}:{each.line}" if each.file else "--set"])
+        rows.append(
+            [
+                *[each.source or "(target)"] * has_charts,
+                each.path,
+                shown,
+                f"{each.file}:{each.line}" if each.file else "--set",
+            ]
+        )
     return tables.plain(rows)
 
 

@@ -53,7 +53,7 @@ class Secrets:
     @cached_property
     def known(self) -> origins.Finder:
         found = origins.reaching_a_secret(self._documents, self._values)
-        return origins.Finder({spelling for secret in found for spelling in origins.spellings(secret)})
+        return origins.finder_of(found | origins.decrypted(self._documents, self._values))
 
     @cached_property
     def _names_of_secrets(self) -> set[str]:
@@ -100,7 +100,7 @@ class Secrets:
     def hidden_text(self, text: str, layer: int = 0) -> str:
         """Text without the secrets in it. As much as can be is kept, so that other changes still show."""
         if len(text) < origins.SHORTEST or layer > _MOST_LAYERS:
-            return text
+            return self.known.hidden(text)
         if (decoded := forms.decoded(text)) is not None and self.hidden_text(decoded, layer + 1) != decoded:
             return MASKED
         if _has_secret_object(text):

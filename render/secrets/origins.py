@@ -20,6 +20,7 @@ from render.secrets.forms import MASKED
 from render.yamlio.scalars import as_text
 
 SHORTEST = 6
+_SHORTEST_DECRYPTED = 4
 _LONGEST_WORD = 12
 _COMMON = frozenset(
     "default enabled disabled localhost 127.0.0.1 0.0.0.0 password username secret opaque postgres postgresql mariadb"
@@ -27,6 +28,33 @@ _COMMON = frozenset(
     " standard require disable prefer verify-full public private master replica primary readonly monitoring metrics"
     " administrator".split()
 )
+
+
+class Decrypted(list[str]):
+    """Among the values, those that the user keeps encrypted. They are secrets wherever they go."""
+
+
+def decrypted(documents: list[Document], values: Any, is_strict: bool = True) -> set[str]:
+    """Unless `is_strict`, without the short and common ones, which any file may have by chance."""
+    lists = (holder[key] for holder, key in everything([values]) if isinstance(holder[key], Decrypted))
+    texts = {text.strip() for each in lists for text in each}
+    texts |= {
+        line.strip() for text in texts for line in text.splitlines() if len(line) >= 32
+    }  # A file may be indented.
+    shortest, common = (_SHORTEST_DECRYPTED, ()) if is_strict else (SHORTEST, _COMMON)
+    found = {text for text in texts if len(text) >= shortest and text.lower() not in ("true", "false", "null", *common)}
+    return found - set(Finder(found).found_in("\n".join(_public_names(documents)))) if found else found
+
+
+def finder_of(secrets: Iterable[str]) -> Finder:
+    return Finder(
+        {
+            spelling
+            for secret in secrets
+            for spelling in spellings(secret)
+            if len(spelling) >= min(len(secret), SHORTEST)
+        }
+    )
 
 
 def reaching_a_secret(documents: list[Document], values: Any) -> set[str]:

@@ -36,17 +36,23 @@ class Downloader:
         self._progress = progress
         self._texts: dict[tuple[str, str], str] = {}
 
-    def text(self, url: str, sha256: str = "") -> str:
+    def text(self, url: str, sha256: str = "", vendor: Path | None = None) -> str:
         """With a checksum, the cache is trusted. Without one, the server is asked whether the file has changed."""
         sha256 = sha256.lower().removeprefix("sha256:")
         if (url, sha256) not in self._texts:
-            data = self._by_checksum(url, sha256) if sha256 else self._revalidated(url)
+            data = self.vendored(url, sha256, vendor) if sha256 else self._revalidated(url)
             self._texts[url, sha256] = decode(data, shown(url))
         return self._texts[url, sha256]
 
+    def vendored(self, url: str, sha256: str, vendor: Path | None) -> bytes:
+        """From the project's own copy, if it has one."""
+        sha256 = sha256.lower().removeprefix("sha256:")
+        kept = peek(vendor / vendored_download(sha256)) if vendor else None
+        return kept if kept is not None and _sha256(kept) == sha256 else self._by_checksum(url, sha256)
+
     def _by_checksum(self, url: str, sha256: str) -> bytes:
         if re.fullmatch("[0-9a-f]{64}", sha256):
-            cached = peek(_cache() / sha256)
+            cached = peek(cache_folder() / sha256)
             if cached is not None and _sha256(cached) == sha256:
                 return cached
         data = self._get(url).data
@@ -58,12 +64,12 @@ class Downloader:
 
     def _revalidated(self, url: str) -> bytes:
         name = _sha256(url.encode(errors="replace")) + ".url"
-        cached = peek(_cache() / name)
+        cached = peek(cache_folder() / name)
         if cached is not None and self.offline:
             return cached
         known = None
         if cached is not None:  # The tag is filed under the content, so that the two cannot get out of step.
-            known = _Download(cached, (peek(_cache() / f"{name}.{_sha256(cached)}") or b"").decode("latin-1"))
+            known = _Download(cached, (peek(cache_folder() / f"{name}.{_sha256(cached)}") or b"").decode("latin-1"))
         current = self._get(url, known)
         if current != known:
             _remember(name, current.data)
@@ -93,13 +99,17 @@ class Downloader:
         return _Download(data, response.headers.get("ETag", ""))
 
 
+def vendored_download(sha256: str) -> str:
+    return re.sub(r"\W", "", sha256.lower().removeprefix("sha256:")) + ".download"
+
+
 def _sha256(data: bytes) -> str:
     import hashlib
 
     return hashlib.sha256(data).hexdigest()
 
 
-def _cache() -> Path:
+def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("RENDER_CACHE_DIR") or user_cache_path("manifest-render"))
@@ -107,5 +117,5 @@ def _cache() -> Path:
 
 def _remember(name: str, data: bytes) -> None:
     with suppress(OSError):  # A cache that cannot be written only costs time.
-        _cache().mkdir(parents=True, exist_ok=True)
-        replace_file(_cache() / name, data, mode=0o600)
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        replace_file(cache_folder() / name, data, mode=0o600)

@@ -93,6 +93,10 @@ class Checkout:
                 return self.copy / real.relative_to(self.top) / path.relative_to(parent)
         return self.copy if path.resolve() == self.top else None
 
+    def todays(self, path: Path) -> Path:
+        """Where a path of the copy is in the work tree."""
+        return self.top / Path(os.path.abspath(path)).relative_to(self.copy)
+
     def resolve(self, folder: Path, name: str | Path) -> Path:
         """A file that is named from `folder`, as it was.
 
@@ -120,6 +124,17 @@ def _may_reach(pattern: Path, missing: Path) -> bool:
         if wanted != part and not fnmatchcase(part, wanted):
             return False
     return not any(part.startswith(".") for part in missing.parts[len(pattern.parts) :])
+
+
+def not_ignored(paths: list[Path]) -> list[Path]:
+    """Of some files in one tree, which need not exist yet, those that git tracks or `git add` would take."""
+    folder = next(each for each in paths[0].resolve().parents if each.is_dir())
+    if not any((each / ".git").exists() for each in (folder, *folder.parents)):
+        return []
+    asked = "".join(f"{path.resolve()}\0" for path in paths)
+    command = ("git", "-C", str(folder), "check-ignore", "--stdin", "-z")
+    ignored = programs.run(*command, stdin=asked, environment=dict.fromkeys(_SET_BY_HOOKS), also_fine=1).split("\0")
+    return [path for path in paths if str(path.resolve()) not in ignored]
 
 
 def _git_folder(work_tree: Path) -> Path:

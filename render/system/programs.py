@@ -1,4 +1,4 @@
-"""Running the user's own helm, kustomize and git."""
+"""Running the user's own helm, kustomize, sops and git."""
 
 import os
 import re
@@ -29,6 +29,7 @@ def run(
     stdin: str = "",
     environment: Mapping[str, str | None] | None = None,
     censor: Callable[[str], str] = str,
+    also_fine: int = 0,
 ) -> str:
     """A program's standard output. Its complaint becomes the error. None in `environment` unsets a variable."""
     import subprocess
@@ -38,7 +39,7 @@ def run(
         done = subprocess.run(command, input=stdin.encode(), capture_output=True, env=variables)
     except (OSError, ValueError) as error:
         raise RenderError(f"cannot run {command[0]}: {error}", f"install {command[0]} and put it on PATH") from None
-    if done.returncode:
+    if done.returncode not in (0, also_fine):
         complaint = censor(done.stderr.decode(errors="replace").strip())
         for pattern, replacement in _QUOTED_INPUT:
             complaint = re.sub(pattern, replacement, complaint)

@@ -9,10 +9,16 @@ from render.image.bundle import Bundle
 
 
 def standard(values: Map, bundle: Bundle, target_name: str, namespace: str) -> Map:
-    target, images = _TargetName(target_name), _Images(bundle)
-    target.name, target.namespace = target_name, namespace
+    images = _Images(bundle)
     described = {"name": bundle.name, "version": bundle.version, "images": images}
-    return {"values": clone(values), "images": images, "bundle": described, "target": target}
+    return {**for_values(values, target_name, namespace), "images": images, "bundle": described}
+
+
+def for_values(values: Map, target_name: str, namespace: str) -> Map:
+    """A template of values sees only these two, since values choose the bundle's release."""
+    target = _TargetName(target_name)
+    target.name, target.namespace = target_name, namespace
+    return {"values": clone(values), "target": target}
 
 
 class _TargetName(str):

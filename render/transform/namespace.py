@@ -36,7 +36,10 @@ def move(
     for document in namespaced:
         old = document.namespace
         is_at_home = old in (runs_in if document.kind in _GRANTS else homes)
-        if old and (document in placed or not is_at_home or _is_fixed(document)):
+        if document.is_encrypted:
+            if old != namespace:
+                notes.append(f"{document} is encrypted, so it cannot be moved to {namespace}; encrypt it again there")
+        elif old and (document in placed or not is_at_home or _is_fixed(document)):
             staying.add(old)
         elif old != namespace:
             _require_movable(document, namespace)
@@ -48,7 +51,7 @@ def move(
         if document.name in homes or (len(declared) == 1 and document.name not in staying):
             ensure_map(document.data, "metadata")["name"] = namespace
     for document in documents:
-        notes += moved.follow(document)
+        notes += [] if document.is_encrypted else moved.follow(document)
     return list(dict.fromkeys(notes))
 
 

@@ -47,7 +47,7 @@ SECURE = ["--metrics-addr=:8080", "--metrics-secure"]
         ([workload(args=SECURE), binding("view", "ns")], "open", "its own HTTPS"),
         (
             [workload(args=None), service(), monitor({"port": "metrics", "basicAuth": {"a": 1}})],
-            "own-auth",
+            "unknown",
             "credentials",
         ),
         (

@@ -1,0 +1,38 @@
+"""The user's own `sops`. Plain text passes to it and from it through pipes, and never through a file."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+
+from render.errors import RenderError
+from render.system import programs
+
+CONFIG = ".sops.yaml"
+_AS_YAML = ("--input-type=yaml", "--output-type=yaml")
+_VALUES_OF_A_SECRET = "^(data|stringData)$"  # Flux and Argo CD must be able to read the rest.
+
+
+def is_encrypted(text: str) -> bool:
+    return "ENC[" in text and re.search(r"ENC\[AES256_GCM,data:", text) is not None
+
+
+@lru_cache(maxsize=256)  # Targets share files, and a key service may be slow.
+def decrypt(text: str) -> str:
+    try:
+        return programs.run("sops", "decrypt", *_AS_YAML, "/dev/stdin", stdin=text)
+    except RenderError as error:
+        cause = " ".join(error.cause.split())[:300]
+        raise RenderError(f"cannot decrypt it with SOPS: {cause}", "check that `sops decrypt` works on it") from None
+
+
+def encrypt(text: str, path: Path, project_folder: Path) -> str:
+    """A Secret, by the rule that the project's .sops.yaml has for `path`."""
+    folder = project_folder.resolve()
+    config = next((each / CONFIG for each in (folder, *folder.parents) if (each / CONFIG).is_file()), None)
+    if config is None:
+        raise RenderError(f"`encrypt: sops` needs a {CONFIG}, and there is none in or above {folder}", "add one")
+    options = (f"--filename-override={path.resolve()}", f"--encrypted-regex={_VALUES_OF_A_SECRET}", *_AS_YAML)
+    try:
+        return programs.run("sops", f"--config={config}", "encrypt", *options, "/dev/stdin", stdin=text)
+    except RenderError as error:
+        raise RenderError(f"cannot encrypt {path}: {error.cause}", f"give {config} a rule that covers it") from None

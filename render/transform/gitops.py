@@ -1,0 +1,48 @@
+"""Saying to Argo CD and Flux what a chart says only to Helm."""
+
+from render.fields import ensure_map, string
+from render.kube.document import Document
+
+FLUX_MAY_RECREATE = "kustomize.toolkit.fluxcd.io/force"
+_ARGO_OPTIONS = "argocd.argoproj.io/sync-options"
+_HOOKS_OF_AN_INSTALL = {"pre-install", "post-install", "pre-upgrade", "post-upgrade", "crd-install"}
+
+
+def for_any_tool(documents: list[Document]) -> tuple[list[Document], list[str]]:
+    """A chart's objects, as they can be applied all at once and more than once; and notes on those left out."""
+    ordinary = {each.identity._replace(namespace="") for each in documents if each.kind != "CustomResourceDefinition"}
+    kept, notes = [], []
+    for document in documents:
+        hooks = document.identity.hook
+        if hooks and _HOOKS_OF_AN_INSTALL.isdisjoint(hooks.lower().replace(",", " ").split()):
+            notes.append(f"{document} is left out, since Helm runs it only on {hooks}")
+            continue
+        if hooks and document.identity._replace(hook="", namespace="") in ordinary and _has_a_twin(document, documents):
+            notes.append(f"the hook {document} is left out, since the chart has an ordinary object of that name")
+            continue
+        if hooks and document.kind in ("Job", "Pod") and not document.is_encrypted:
+            ensure_map(document.data, "metadata", "annotations").setdefault(FLUX_MAY_RECREATE, "enabled")
+        if string(document.annotations, "helm.sh/resource-policy").strip().lower() == "keep":
+            keep(document)
+        kept.append(document)
+    return kept, notes
+
+
+def _has_a_twin(hook: Document, documents: list[Document]) -> bool:
+    twins = (
+        each
+        for each in documents
+        if each.identity._replace(namespace=hook.namespace) == hook.identity._replace(hook="")
+    )
+    return any(not each.namespace or not hook.namespace or each.namespace == hook.namespace for each in twins)
+
+
+def keep(document: Document) -> None:
+    """Neither tool will prune it, or delete it with its app."""
+    if document.is_encrypted:
+        return
+    notes = ensure_map(document.metadata, "annotations")
+    options = [each.strip() for each in string(notes, _ARGO_OPTIONS).split(",") if each.strip()]
+    given = {each.partition("=")[0] for each in options}
+    notes[_ARGO_OPTIONS] = ",".join([*options, *(f"{name}=false" for name in ("Prune", "Delete") if name not in given)])
+    notes.setdefault("kustomize.toolkit.fluxcd.io/prune", "disabled")
