@@ -72,6 +72,8 @@ def control_plane(folder):
     cluster = Cluster(folder, port, secrets.token_hex(16))
     key = folder / "service-account.key"
     subprocess.run(["openssl", "genrsa", "-out", key, "2048"], check=True, capture_output=True)
+    holder = ["-subj", "/O=system:masters/CN=holder", "-out", folder / "client.crt"]
+    subprocess.run(["openssl", "req", "-x509", "-key", key, *holder], check=True, capture_output=True)
     (folder / "tokens.csv").write_text(f"{cluster.token},admin,1,system:masters\n")
     server = {"server": cluster.url, "certificate-authority": str(folder / "apiserver.crt")}
     kubeconfig = {
@@ -112,6 +114,7 @@ def control_plane(folder):
             f"--service-account-signing-key-file={key}",
             "--service-account-issuer=https://kubernetes.default.svc",
             f"--token-auth-file={folder}/tokens.csv",
+            f"--client-ca-file={folder}/client.crt",
             "--authorization-mode=RBAC",
             "--allow-privileged=true",
             "--service-cluster-ip-range=10.96.0.0/16",

@@ -90,6 +90,7 @@ def audit(arguments: Namespace, terminal: Terminal) -> int:
         found = live_audit.audit(config, arguments.context, arguments.direct, terminal.note, terminal.ports_progress())
     else:
         found = audit(terminal.inputs(arguments.files), config)
+        terminal.say(*_remarks([], found.notes))
     terminal.write(reports.FORMATS[arguments.format](found, arguments.all), colour=arguments.format == "table")
     terminal.say(reports.summary(found))
     if found.config:

@@ -40,7 +40,7 @@ def audit(manifests: inputs.Manifests, config: Composed) -> Audit:
         for doubt in doubts(wiring):
             if not (isinstance(doubt.on, Pod) and _is_history(doubt.on)):
                 rows.add(doubt.on, doubt.container, doubt.port, "unknown", doubt.reason)
-        rows.add_to(found, pods)
+        rows.add_to(found, pods, lambda pod: "nothing shows any metrics")
     return found
 
 

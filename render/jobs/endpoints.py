@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
@@ -53,6 +54,7 @@ class Audit(Struct):
     endpoints: list[Endpoint] = []
     """With a row in the state `no-sign` for each workload that has no other."""
     positions: dict[Endpoint, Position] = {}
+    notes: list[str] = []
     config: str = ""
     """For `inject`, to close the ports that only the cluster showed."""
 
@@ -93,11 +95,14 @@ class Rows:
             self._rows[key] = row, on.position()
         return row
 
-    def add_to(self, audit: Audit, pods: list[Pod]) -> None:
+    def add_to(self, audit: Audit, pods: list[Pod], why_none: Callable[[Pod], str]) -> None:
+        """`why_none` gives the words for a workload that has no row."""
+        ended = [f"the waiver `{each.text}` ended on {each.until}" for each in self._wiring.waivers.ended]
+        audit.notes += (text for text in ended if text not in audit.notes)
         having_rows = {row.workload for row, _ in self._rows.values()}
         for pod in pods:
             if self._named(pod)[1:] not in having_rows:
-                self.add(pod, "", None, "no-sign", "nothing shows any metrics")
+                self.add(pod, "", None, "no-sign", why_none(pod))
         audit.endpoints += (row for row, _ in self._rows.values())
         audit.positions |= dict(self._rows.values())
 

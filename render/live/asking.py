@@ -21,6 +21,8 @@ class Target(NamedTuple):
     paths: tuple[str, ...]
     is_known: bool
     """The objects show it to be for metrics."""
+    should_listen: bool
+    """They show nothing that closes it, either."""
 
 
 def ask_all(route: Route, targets: list[Target], progress: Progress | None) -> dict[Target, Answer]:
@@ -31,7 +33,8 @@ def ask_all(route: Route, targets: list[Target], progress: Progress | None) -> d
     slow = [
         target
         for target, answer in answers.items()
-        if answer.outcome == "silent" and (target.pod in refusing or (target.is_known and target.pod in reached))
+        if answer.outcome == "silent"
+        and (target.pod in refusing or answer.status or (target.is_known and target.pod in reached))
     ]
     return answers | _in_parallel(lambda target: _ask_patiently(route, target), slow, progress)
 
@@ -56,6 +59,14 @@ def _in_parallel(
 
 
 def _ask(route: Route, target: Target, seconds: float) -> Answer:
+    answer = _ask_one(route, target, seconds)
+    if answer.outcome == "refused" and target.should_listen:  # It may listen only in the leader, or only on IPv6.
+        others = (_ask_one(route, target._replace(pod=each), seconds) for each in target.pod.stand_ins)
+        return next((each for each in others if has_answered(each)), answer)
+    return answer
+
+
+def _ask_one(route: Route, target: Target, seconds: float) -> Answer:
     """Plain HTTP first: a server of HTTPS refuses that at once, where a plain one may wait for ever on a handshake."""
     first, *others = target.paths
     scheme, answer = "http", route.ask(target.pod, "http", target.port, first, seconds)
@@ -63,6 +74,8 @@ def _ask(route: Route, target: Target, seconds: float) -> Answer:
         secure = route.ask(target.pod, "https", target.port, first, seconds)
         if secure.outcome != "garbled":
             scheme, answer = "https", secure
+    if answer.status in (301, 307, 308) and not first.endswith("/"):  # As apps in Python send /metrics to /metrics/.
+        others.insert(0, first + "/")
     answers = [answer]
     for path in others:
         if answer.status is None or answers[-1].outcome == "metrics":

@@ -1,7 +1,9 @@
 """The API server. Only this module imports the Kubernetes client, which knows every way that a kubeconfig logs in."""
 
 import json
+import logging
 import os
+import ssl
 import threading
 import warnings
 from collections.abc import Iterator
@@ -18,7 +20,8 @@ from kubernetes.client import Configuration
 from kubernetes.client.rest import RESTClientObject
 
 from render.errors import RenderError
-from render.fields import Map, maps, string
+from render.fields import Map, dig, mapping, maps, string, strings
+from render.system.files import read_text
 from render.version import __version__
 
 MOST_IN_FLIGHT = 64
@@ -36,14 +39,19 @@ class Denied(RenderError):
 class Cluster:
     """Threads may share one."""
 
-    def __init__(self, settings: Any, name: str, namespace: str) -> None:
+    def __init__(self, settings: Any, name: str, namespace: str, user: Map) -> None:
         self.name = name
         """The context's; or, in a pod, the server's address."""
         self.namespace = namespace
         """The context's, or the pod's."""
         settings.connection_pool_maxsize = MOST_IN_FLIGHT
         self._settings, self._pool = settings, RESTClientObject(settings).pool_manager
+        self._pool.connection_pool_kw.update(
+            ssl_context=_tls_of(settings), ca_certs=None, cert_file=None, key_file=None
+        )
         self._login_lock = threading.Lock()
+        self._acting_as = [("Impersonate-User", string(user, "as"))] if user.get("as") else []
+        self._acting_as += (("Impersonate-Group", group) for group in strings(user, "as-groups"))
 
     def url(self, path: str) -> str:
         return str(self._settings.host).rstrip("/") + path
@@ -51,8 +59,12 @@ class Cluster:
     def get(self, path: str, accept: str, seconds: float, retries: Any = False) -> urllib3.BaseHTTPResponse:
         """The body is not read yet."""
         with self._login_lock:  # A token that has expired is renewed here, and only once.
-            login = {each["key"]: each["value"] for each in self._settings.auth_settings().values() if each["value"]}
-        headers = {"Accept": accept, "User-Agent": USER_AGENT, **login}
+            login = {
+                each["key"]: each["value"].strip() for each in self._settings.auth_settings().values() if each["value"]
+            }
+        headers = urllib3.HTTPHeaderDict(
+            [("Accept", accept), ("User-Agent", USER_AGENT), *login.items(), *self._acting_as]
+        )
         response: urllib3.BaseHTTPResponse = self._pool.request(
             "GET",
             self.url(path),
@@ -101,33 +113,64 @@ class Cluster:
 def connect(context: str) -> Iterator[Cluster]:
     """By the kubeconfig, as kubectl does; with none, by the pod's own account."""
     paths = os.environ.get("KUBECONFIG") or str(Path.home() / ".kube" / "config")
-    has_kubeconfig = any(map(os.path.isfile, paths.split(os.pathsep)))
-    # The client writes a kubeconfig's keys to files, which must not outlive the run.
-    with TemporaryDirectory() as keys, warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
-        if has_kubeconfig:
-            yield _from_kubeconfig(paths, context, keys)
+        if found := list(filter(os.path.isfile, paths.split(os.pathsep))):
+            yield _from_kubeconfig(found, context)
         elif "KUBERNETES_SERVICE_HOST" in os.environ and not context:
             yield _from_the_pod()
         else:
             raise RenderError(f"there is no kubeconfig at {paths}", "name one in KUBECONFIG")
 
 
-def _from_kubeconfig(paths: str, context: str, keys: str) -> Cluster:
-    settings = Configuration()
+def _from_kubeconfig(paths: list[str], context: str) -> Cluster:
+    shown, fix = os.pathsep.join(paths), "check that `kubectl get pods` works"
     try:
-        merged = config.kube_config.KubeConfigMerger(paths).config
-        loader = config.kube_config.KubeConfigLoader(
-            merged, context or None, config_base_path=None, temp_file_path=keys
+        # For kubectl an empty file is no fault, and the first `current-context` wins. The client differs in both.
+        contents = {path: data for path in paths if (data := yaml.safe_load(read_text(path)))}
+        chosen = context or next(filter(None, (string(each, "current-context") for each in contents.values())), "")
+        contexts = [each for data in contents.values() for each in maps(data, "contexts") if each.get("name") == chosen]
+        if not contexts:
+            cause = f"has no context `{chosen}`" if chosen else "is not complete"
+            raise RenderError(f"the kubeconfig {shown} {cause}", "see `kubectl config get-contexts`")
+        users = (each for data in contents.values() for each in maps(data, "users"))
+        user = next(
+            (mapping(each, "user") for each in users if each.get("name") == dig(contexts, 0, "context", "user")), {}
         )
-        loader.load_and_set(settings)
-    except config.ConfigException as error:
-        cause = f"has no context `{context}`" if context and "name " + context in str(error) else "is not complete"
-        raise RenderError(f"the kubeconfig {paths} {cause}", "see `kubectl config get-contexts`") from None
-    except (yaml.YAMLError, ValueError, TypeError, KeyError):  # Their texts may quote a key.
-        raise RenderError(f"cannot read the kubeconfig {paths}", "check that `kubectl get pods` works") from None
-    chosen = loader.current_context
-    return Cluster(settings, chosen["name"], string(chosen, "context", "namespace") or "default")
+        # The client writes a kubeconfig's keys to files. They are gone again before anything is asked.
+        with TemporaryDirectory() as keys, _without_logging():
+            settings = Configuration()
+            merged = config.kube_config.KubeConfigMerger(os.pathsep.join(contents)).config
+            config.kube_config.KubeConfigLoader(
+                merged, chosen, config_base_path=None, temp_file_path=keys
+            ).load_and_set(settings)
+            if "exec" in user and not (settings.api_key or settings.cert_file):
+                raise RenderError(f"cannot log in to {chosen}: {string(user, 'exec', 'command')} failed", fix)
+            return Cluster(settings, chosen, string(contexts, 0, "context", "namespace") or "default", user)
+    except (config.ConfigException, yaml.YAMLError, OSError, ValueError, TypeError, KeyError):  # They may quote a key.
+        raise RenderError(f"cannot read the kubeconfig {shown}", fix) from None
+
+
+@contextmanager
+def _without_logging() -> Iterator[None]:
+    """The client logs a failed login to the root logger, and goes on."""
+    logging.root.addHandler(handler := logging.NullHandler())
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(handler)
+
+
+def _tls_of(settings: Any) -> ssl.SSLContext:
+    context = urllib3.util.create_urllib3_context(cert_reqs=ssl.CERT_REQUIRED if settings.verify_ssl else ssl.CERT_NONE)
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Older clusters' CAs lack extensions that it demands.
+    if settings.ssl_ca_cert:
+        context.load_verify_locations(settings.ssl_ca_cert)
+    else:
+        context.load_default_certs()
+    if settings.cert_file:
+        context.load_cert_chain(settings.cert_file, settings.key_file)
+    return context
 
 
 def _from_the_pod() -> Cluster:
@@ -137,4 +180,4 @@ def _from_the_pod() -> Cluster:
     except config.ConfigException:
         raise RenderError("this pod has no token", "set `automountServiceAccountToken: true`") from None
     namespace = Path(settings.ssl_ca_cert).with_name("namespace").read_text().strip()
-    return Cluster(settings, settings.host, namespace)
+    return Cluster(settings, settings.host, namespace, {})

@@ -73,7 +73,7 @@ class ThroughTheServer:
             return answer._replace(outcome="silent")
         except HTTPError:
             return answer._replace(why="the API server did not answer")
-        status = _as_status(start) if response.status != 200 else {}
+        status = _as_status(start or b"") if response.status != 200 else {}
         message = string(status, "message")
         if message.startswith("error trying to reach service"):
             return answer._replace(outcome=_failure(message), why="the API server could not ask it")
@@ -126,8 +126,8 @@ def _now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _start_of(response: urllib3.BaseHTTPResponse, seconds: float) -> bytes:
-    """As much of the body as comes soon, up to a few kilobytes."""
+def _start_of(response: urllib3.BaseHTTPResponse, seconds: float) -> bytes | None:
+    """As much of the body as comes soon, up to a few kilobytes. None if it is still to come."""
     data, deadline = b"", time.monotonic() + seconds
     with suppress(HTTPError):
         while len(data) < _MOST_BYTES and time.monotonic() < deadline:
@@ -137,7 +137,7 @@ def _start_of(response: urllib3.BaseHTTPResponse, seconds: float) -> bytes:
             data += chunk
     response.close()
     response.release_conn()
-    return data
+    return data or None
 
 
 def _as_status(body: bytes) -> Map:
@@ -151,10 +151,12 @@ def _failure(message: str) -> Outcome:
     return next((outcome for words, outcome in _FAILURES if re.search(words, message.lower())), "failed")
 
 
-def _outcome(response: urllib3.BaseHTTPResponse, start: bytes) -> Outcome:
+def _outcome(response: urllib3.BaseHTTPResponse, start: bytes | None) -> Outcome:
     is_declared = any(each in response.headers.get("Content-Type", "") for each in _METRICS_TYPES)
-    if is_prometheus_text(start) or (response.status == 200 and is_declared):
+    if is_prometheus_text(start or b"") or (response.status == 200 and is_declared):
         return "metrics"
+    if response.status == 200 and start is None:
+        return "silent"
     return "credentials" if response.status in (401, 403) else "other"
 
 

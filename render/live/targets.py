@@ -15,7 +15,7 @@ _OF_SIDECARS = {"istio-proxy": {15020: "/stats/prometheus", 15090: "/stats/prome
 # A port is plainly not HTTP by its name or its `appProtocol`, or by its number.
 _OTHER_PROTOCOLS = re.compile(
     r"(?:^|[-/])(?:amqps?|cql|dns|ftp|gossip|grpc|imap|kafka|ldaps?|memberlist|memcached?|mongo(?:db)?|mqtts?|mysql"
-    r"|nats|postgres(?:ql)?|raft|redis|sentinel|serf|smtp|sql|ssh|syslog|udp)(?:$|-)|^tcp$"
+    r"|nats|postgres(?:ql)?|raft|redis|sentinel|serf|smtp|sql|ssh|syslog|udp)(?:$|-)"
 )
 _OTHER_PROTOCOLS_PORTS = frozenset(
     (21, 22, 25, 53, 179, 389, 636, 1433, 1883, 2181, 3306, 4222, 4317, 4369, 5432, 5671, 5672, 6379, 7946, 9042, 9092)
@@ -36,6 +36,10 @@ def paths_by_port(wiring: Wiring, pod: Pod) -> dict[int, list[str]]:
     return found
 
 
+def left_alone(wiring: Wiring, pod: Pod) -> list[int]:
+    return sorted({each.port for each in pod.listeners if each.protocol == "TCP"} - paths_by_port(wiring, pod).keys())
+
+
 def known_ports(wiring: Wiring, pod: Pod) -> set[int]:
     """The ports that the objects show to be for metrics, and those of proxies."""
     return {each.port for each in wiring.metrics_of(pod)} | {each.port for each in pod.listeners if each.is_proxy}
@@ -45,8 +49,10 @@ def _is_plainly_not_http(wiring: Wiring, pod: Pod, port: int) -> bool:
     entries = [each.entry for each in wiring.routes[pod] if each.port == port and each.protocol == "TCP"]
     names = [each.name for each in pod.on_port(port)]
     names += [string(entry, key) for entry in entries for key in ("name", "appProtocol")]
-    if any("http" in name or "exporter" in name for name in names):
+    if any(re.search("http|exporter|jmx|web|stats", name) for name in names):
         return False
+    if any(entry.get("appProtocol") == "tcp" for entry in entries):
+        return True
     return port in _OTHER_PROTOCOLS_PORTS or any(map(_OTHER_PROTOCOLS.search, names))
 
 

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from render.fields import maps
 from render.live.asking import has_answered
 from render.live.routes import Answer
 from render.wiring import Pod, Wiring
 from render.wiring.exposure import Exposure, State
+
+_TRY_AGAIN = (429, 500, 503, 504)  # As an exporter answers when it is busy, or cannot collect.
 
 
 class Verdict(NamedTuple):
@@ -34,6 +37,8 @@ def judge(wiring: Wiring, pod: Pod, answers: dict[int, Answer]) -> Iterator[Verd
             yield Verdict(port, "open", _serves(answer), answer)
         elif answer.outcome == "credentials":
             yield Verdict(port, "own-auth", _asks(answer), answer)
+        elif answer.status in _TRY_AGAIN:
+            yield Verdict(port, "unknown", f"it answers {answer.status} on {_path(answer)}", answer)
 
     # A port that nothing shows may still be open, so a pod that could not be asked is not passed over.
     unsettled = ("failed",) if is_reached else ("failed", "silent")
@@ -61,8 +66,6 @@ def _of_a_known_port(
         return Verdict(port, "proxied" if guard else "own-auth", _asks(own), own)
     if own.outcome in ("other", "garbled"):
         what = f"answers {own.status} on {_path(own)}" if own.status else "does not speak HTTP"
-        if own.status == 404 and exposure.socket:  # The table of known apps has its path.
-            return Verdict(port, "closed", f"it {what}", own)
         return Verdict(port, "unknown", f"it {what}; its metrics may be on another path", own)
 
     if (
@@ -72,6 +75,8 @@ def _of_a_known_port(
         and exposure.state == "open"
     ):
         return Verdict(port, "unknown", "its NetworkPolicies admit some callers, and not this route", own)
+    if own.outcome == "refused" and exposure.state == "open" and not is_reached and _is_down(exposure.pod):
+        return Verdict(port, "unknown", "the pod is not ready, and refuses connections", own)
     shut = "refuses connections" if own.outcome == "refused" else "is silent, while the pod answers on another"
     state: State = "closed"
     if not exposure.is_admitted and exposure.scope != "loopback":
@@ -83,6 +88,11 @@ def _of_a_known_port(
     if guard and proxy and proxy.status:
         return Verdict(port, state, f"the port {shut}, and {guard.name} answers {proxy.status}", proxy)
     return Verdict(port, state, f"the port {shut}", own)
+
+
+def _is_down(pod: Pod) -> bool:
+    conditions = maps(pod.template, "status", "conditions")
+    return any((each.get("type"), each.get("status")) == ("Ready", "False") for each in conditions)
 
 
 def _path(answer: Answer) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from render.errors import RenderError
 from render.fields import Map, canonical, dig, mapping, maps, string
@@ -20,6 +21,7 @@ _AROUND = (
 )
 # These are read only for their annotations and their owners.
 _WORKLOADS = {"Deployment": "deployments", "StatefulSet": "statefulsets", "DaemonSet": "daemonsets"}
+_MOST_REPLICAS = 5
 _REVISION_LABELS = ("pod-template-hash", "rollouts-pod-template-hash", "controller-revision-hash")
 _REVISION_FIELDS = ("name", "image", "command", "args", "ports")
 
@@ -30,6 +32,8 @@ class Running(Struct, frozen=True):
     namespace: str
     name: str
     address: str
+    stand_ins: tuple["Running", ...] = ()
+    """The same pod by its other address, and a few more replicas."""
 
 
 class Inventory(Struct):
@@ -69,9 +73,9 @@ def take_inventory(cluster: Cluster, namespace: str, note: Callable[[str], None]
             for kind, plural in _WORKLOADS.items()
             for each in listed("apps/v1", plural, place, only_metadata=True)
         }
-        for pod in found:
-            running = Running(pod.namespace, pod.name, string(pod.data, "status", "podIP"))
-            inventory.running[_as_workload(pod, owners)] = running
+        for replicas in found:
+            first, *others = (each for pod in replicas for each in _addresses(pod))
+            inventory.running[_as_workload(replicas[0], owners)] = replace(first, stand_ins=tuple(others))
         for version, kind, plural in _AROUND:
             inventory.documents += (_document(version, kind, each) for each in listed(version, plural, place))
     inventory.documents += inventory.running
@@ -88,16 +92,20 @@ def _namespaces(cluster: Cluster, inventory: Inventory) -> list[str]:
         return [cluster.namespace]
 
 
-def _pods(cluster: Cluster, namespace: str) -> list[Document]:
-    """One of each revision, and a ready one where there is any."""
-    chosen: dict[object, Document] = {}
+def _addresses(pod: Document) -> list[Running]:
+    found = [string(pod.data, "status", "podIP"), *(string(each, "ip") for each in maps(pod.data, "status", "podIPs"))]
+    return [Running(pod.namespace, pod.name, address) for address in dict.fromkeys(found)]
+
+
+def _pods(cluster: Cluster, namespace: str) -> list[list[Document]]:
+    """A few of each revision, the ready ones first."""
+    chosen: dict[object, list[Document]] = {}
     for data in cluster.each("v1", "pods", namespace, fieldSelector="status.phase=Running"):
         pod = _document("v1", "Pod", data)
         containers = [[each.get(key) for key in _REVISION_FIELDS] for each in maps(data, "spec", "containers")]
         revision = [pod.labels[key] for key in _REVISION_LABELS if key in pod.labels] or containers
         key = pod.namespace, workload_of(pod), canonical(revision)
-        if key not in chosen or (_is_ready(pod) and not _is_ready(chosen[key])):
-            chosen[key] = pod
+        chosen[key] = sorted([*chosen.get(key, ()), pod], key=_is_ready, reverse=True)[:_MOST_REPLICAS]
     return list(chosen.values())
 
 
@@ -117,5 +125,5 @@ def _as_workload(pod: Document, owners: dict[tuple[str, str, str], Map]) -> Docu
     if kind == "Pod":
         return pod
     metadata = owners.get((kind, pod.namespace, name), {"name": name, "namespace": pod.namespace})
-    template = {"metadata": pod.metadata, "spec": dig(pod.data, "spec")}
+    template = {"metadata": pod.metadata, "spec": dig(pod.data, "spec"), "status": dig(pod.data, "status")}
     return _document(version, kind, {"metadata": metadata, "spec": {"template": template}})

@@ -52,7 +52,7 @@ def _markdown(audit: Audit, with_all: bool) -> str:
 
 def _json(audit: Audit, with_all: bool) -> str:
     quiet = len(audit.endpoints) - len(audit.listed(False))
-    more = {"workloadsWithNoSign": quiet, "config": audit.config}
+    more = {"workloadsWithNoSign": quiet, "notes": audit.notes, "config": audit.config}
     return as_json({"endpoints": audit.listed(with_all), **{key: value for key, value in more.items() if value}})
 
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from render.fields import dig
+from render.fields import dig, everything
 from render.kube.document import Document
-from render.kube.options import Option
-from render.kube.workloads import controller_of
+from render.kube.kinds import is_built_in
+from render.kube.options import Option, normalise
+from render.kube.workloads import controller_of, templates
 from render.wiring import mounted
 from render.wiring.binds import address_in, role_of
 from render.wiring.containers import METRICS_NAME, Container, port_number
@@ -42,6 +43,9 @@ _MAKES_PODS: dict[str, dict[str, tuple[int, ...]]] = {
     "argoproj.io": {"ArgoCD": (), "EventBus": (), "EventSource": (7777,), "Sensor": (7777,)},
     "k8s.mariadb.com": {"MariaDB": ()},
     "pxc.percona.com": {"PerconaXtraDBCluster": ()},
+    "psmdb.percona.com": {"PerconaServerMongoDB": ()},
+    "ps.percona.com": {"PerconaServerMySQL": ()},
+    "pgv2.percona.com": {"PerconaPGCluster": ()},
     "databases.spotahome.com": {"RedisFailover": ()},
     "redis.redis.opstreelabs.in": dict.fromkeys(("Redis", "RedisCluster", "RedisReplication"), ()),
     "clickhouse.altinity.com": {"ClickHouseInstallation": ()},
@@ -85,11 +89,26 @@ def doubts(wiring: Wiring) -> Iterator[Doubt]:
     for document in wiring.documents:
         if document.kind in _INSTALLS.get(document.group, ()):
             yield Doubt(document, "it installs manifests that are not in the input")
-        ports = _MAKES_PODS.get(document.group, {}).get(document.kind)
+        ports = _MAKES_PODS.get(document.group, {}).get(document.kind, () if _seems_to_make_pods(document) else None)
         if ports is not None and (document.kind, document.namespace, document.name) not in have_their_pods:
             is_local = dig(document.data, "spec", "listenLocal") is True
             reason = "its operator makes pods that are not in the input"
             yield from (Doubt(document, reason, port) for port in (ports if ports and not is_local else [None]))
+
+
+def _seems_to_make_pods(document: Document) -> bool:
+    """For a custom resource that the table lacks: it turns metrics on, or says how many of an image to run."""
+    if is_built_in(document.group) or any(templates(document)):
+        return False
+    has_image = has_count = False
+    for holder, key in everything(document.data.get("spec")):
+        name, value = normalise(str(key)), holder[key]
+        is_on = value is True or dig(value, "enabled") is True
+        if is_on and re.search(r"(?:^|-)(?:metrics|exporter|monitoring|prometheus)(?:-enabled?)?$", name):
+            return True
+        has_image |= name.endswith(("image", "image-name")) and bool(value)
+        has_count |= name in ("replicas", "size", "cluster-size", "instances") and type(value) is int
+    return has_image and has_count
 
 
 def _owner_of(document: Document) -> tuple[object, str, object]:

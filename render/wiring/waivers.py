@@ -57,10 +57,10 @@ class Waiver(Struct, frozen=True):
 class Waivers:
     def __init__(self, waivers: Iterable[Waiver], documents: list[Document]) -> None:
         self.given: dict[tuple[str, str], Waiver] = {}
-        self._ended = []
+        self.ended: list[Waiver] = []
         for waiver in waivers:
             if waiver.has_ended:
-                self._ended.append(waiver)
+                self.ended.append(waiver)
                 continue
             check, _, name = (part.strip() for part in waiver.text.partition(":"))
             self.given[check, name.lower()] = waiver
@@ -103,7 +103,7 @@ class Waivers:
         """The `idle` checks have not run, so nothing is known of their waivers."""
         if (UNUSED, "") in self.given:
             return
-        for waiver in self._ended:
+        for waiver in self.ended:
             file, line = waiver.where() or ("--waive", 0)
             message = f"`{waiver.text}` ended on {waiver.until}"
             yield Finding(UNUSED, "warning", "", "", "", file, line, message, "remove it, or give it a later `until`")

@@ -22,6 +22,7 @@ MOUNTS = {
         ([service(port_name="web"), monitor({"port": "web"})], 8080, "scrapes it, and its pods are not"),
         ([service()], 8080, "named for metrics"),
         ([thing("postgresql.cnpg.io/v1", "Cluster", "a")], 9187, "its operator makes pods"),
+        ([thing("example.com/v1", "Db", "a", spec={"monitoring": {"enableExporter": True}})], None, "makes pods"),
         ([thing("helm.toolkit.fluxcd.io/v2", "HelmRelease", "a")], None, "installs manifests"),
         ([workload(args=["--enable-metrics"], ports=None)], None, "--enable-metrics turns metrics on"),
         ([workload(args=["--leader-elect"], ports=None)], 8080, "a controller with no metrics flag"),

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from base64 import b64encode
 from contextlib import contextmanager
 
 import pytest
@@ -49,6 +50,12 @@ def test_what_answers_decides_whatever_the_objects_say(pods, ns, direct):
     pods.serve(pods.run(ns, workload("slow")), 8080, {"/metrics": METRICS}, delay=1)
     pods.serve(pods.run(ns, workload("slower")), 8080, {"/metrics": METRICS}, delay=5)
     pods.run(ns, workload("down"))
+    pods.run(ns, workload("leader"))
+    pods.serve(pods.run(ns, workload("leader"), replica="b"), 8080, {"/metrics": METRICS})
+    pods.serve(pods.run(ns, workload("slash", **PLAIN)), 8080, {"/metrics": 307, "/metrics/": METRICS})
+    pods.serve(pods.run(ns, workload("busy", **PLAIN)), 8080, {"/metrics": 503})
+    prefixed = workload("prefixed", image="prom/prometheus:v3.0.0", args=["--web.external-url=https://a/b"], ports=None)
+    pods.serve(pods.run(ns, prefixed), 9090, {"/b/metrics": METRICS})
     assert states(ns, direct=direct) == {
         ("lies", 8080): "open",
         ("unshown", 2112): "open",
@@ -57,6 +64,10 @@ def test_what_answers_decides_whatever_the_objects_say(pods, ns, direct):
         ("slow", 8080): "open",
         ("slower", 8080): "unknown",
         ("down", 8080): "closed",
+        ("leader", 8080): "open",
+        ("slash", 8080): "open",
+        ("busy", 8080): "unknown",
+        ("prefixed", 9090): "open",
     }
     assert all(
         "authorization" not in str(headers).lower() and path != "/elsewhere" for _, path, headers in pods.requests
@@ -133,6 +144,28 @@ def test_what_the_account_may_not_do_is_unknown_and_not_closed(pods, ns, tmp_pat
         assert "may not get pods/proxy" in found[0].how
         assert states(ns, direct=True) == {("app", 8080): "open"}
         assert states("kube-system") == {("kube-system", None): "unknown"}
+
+
+def test_a_kubeconfig_means_what_it_does_to_kubectl(pods, ns, cli, tmp_path, monkeypatch):
+    pods.serve(pods.run(ns, workload()), 8080, {"/metrics": METRICS})
+    own = json.loads(pods.cluster.kubeconfig.read_text())
+    users = {
+        "as": {"tokenFile": str(tmp_path / "token"), "as": "nobody"},
+        "exec": {"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "false"}},
+    }
+    files = {"client-certificate-data": "client.crt", "client-key-data": "service-account.key"}
+    users["certificate"] = {key: b64encode((pods.cluster.folder / files[key]).read_bytes()).decode() for key in files}
+    second = {
+        "current-context": "exec",
+        "users": [{"name": name, "user": user} for name, user in users.items()],
+        "contexts": [{"name": name, "context": {"cluster": "test", "user": name}} for name in users],
+    }
+    write(tmp_path, {"empty": "", "a": json.dumps(own), "b": json.dumps(second), "token": pods.cluster.token + "\n"})
+    monkeypatch.setenv("KUBECONFIG", "empty:a:b")
+    assert states(ns) == {("app", 8080): "open"}
+    assert states(ns, context="certificate") == states(ns, context="certificate") == {("app", 8080): "open"}
+    assert states(ns, context="as") == {(ns, None): "unknown"}
+    assert cli("audit", "--cluster", "--context=exec").err.startswith("error: cannot log in to exec: false failed")
 
 
 def test_the_formats_hold_the_evidence_and_no_body(pods, ns, cli):
