@@ -379,6 +379,22 @@ def test_the_manual_s_way_upgrades_a_hook_and_removes_an_app_but_not_what_is_kep
     assert cluster.request("/api/v1/namespaces/pruned")[1]["status"]["phase"] == "Active"
 
 
+def test_the_manual_s_way_decrypts_a_secret(cluster, needs, tmp_path):
+    needs("sops", "age-keygen")
+    [script] = re.findall(r"(?s)```sh title=apply.sh\n(.*?)```", (objects.TESTDATA / "../../docs/fleet.md").read_text())
+    key = subprocess.run(["age-keygen"], check=True, capture_output=True, text=True).stdout
+    files = {
+        ".sops.yaml": f"creation_rules: [{{age: {re.findall('age1[a-z0-9]+', key)[0]}}}]",
+        "in.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: word}, data: {word: b3Blbg==}}",
+        "render.yaml": "sources: [in.yaml]\nnamespace: sealed\ncreateNamespace: true\nencrypt: sops",
+    }
+    objects.write(tmp_path, files)
+    render.write(tmp_path / "out", project=tmp_path)
+    environment = {**os.environ, "KUBECONFIG": str(cluster.kubeconfig), "SOPS_AGE_KEY": key}
+    subprocess.run(["sh", "-c", script, "apply.sh", "out/default"], cwd=tmp_path, env=environment, check=True)
+    assert cluster.request("/api/v1/namespaces/sealed/secrets/word")[1]["data"] == {"word": "b3Blbg=="}
+
+
 def test_a_cluster_with_identity_providers_and_encryption(server, tmp_path):
     apply_cluster(server, build_cluster(tmp_path, with_every_service()))
 

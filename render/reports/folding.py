@@ -64,6 +64,6 @@ def warnings(findings: list[Finding]) -> list[str]:
     for first, *others in _groups(
         findings, lambda each: (each.check, each.fix) if each.severity == "warning" else None
     ):
-        named = ", ".join(each.subject + f":{each.port}" * bool(each.port) for each in others)
+        named = ", ".join(dict.fromkeys(each.subject + f":{each.port}" * bool(each.port) for each in others))
         lines.append(f"{first}\n  and {len(others)} more like it: {named}" if others else str(first))
     return lines

@@ -21,6 +21,7 @@ from render.yamlio.scalars import as_text
 
 SHORTEST = 6
 _SHORTEST_DECRYPTED = 4
+_TELLING_PIECE = 20
 _LONGEST_WORD = 12
 _COMMON = frozenset(
     "default enabled disabled localhost 127.0.0.1 0.0.0.0 password username secret opaque postgres postgresql mariadb"
@@ -35,15 +36,20 @@ class Decrypted(list[str]):
 
 
 def decrypted(documents: list[Document], values: Any, is_strict: bool = True) -> set[str]:
-    """Unless `is_strict`, without the short and common ones, which any file may have by chance."""
+    """Each value and its pieces. Unless `is_strict`, without those that any file may have by chance."""
     lists = (holder[key] for holder, key in everything([values]) if isinstance(holder[key], Decrypted))
     texts = {text.strip() for each in lists for text in each}
-    texts |= {
-        line.strip() for text in texts for line in text.splitlines() if len(line) >= 32
-    }  # A file may be indented.
+    for pieces in list(map(_pieces, texts)):
+        texts.update(piece for piece in pieces if is_strict or piece is pieces[0] or len(piece) >= _TELLING_PIECE)
     shortest, common = (_SHORTEST_DECRYPTED, ()) if is_strict else (SHORTEST, _COMMON)
     found = {text for text in texts if len(text) >= shortest and text.lower() not in ("true", "false", "null", *common)}
     return found - set(Finder(found).found_in("\n".join(_public_names(documents)))) if found else found
+
+
+def _pieces(text: str) -> list[str]:
+    """What stays as it is when a chart indents the text, or fills it in with `tpl`. The longest first."""
+    pieces = (piece.strip() for piece in re.split(r"(?s)\n|\{\{.*?\}\}", text))
+    return sorted((piece for piece in pieces if len(piece) >= SHORTEST), key=len, reverse=True)
 
 
 def finder_of(secrets: Iterable[str]) -> Finder:

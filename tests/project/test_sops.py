@@ -1,6 +1,7 @@
 """With the real sops and age."""
 
 import base64
+import json
 import subprocess
 from pathlib import Path
 
@@ -57,6 +58,18 @@ def test_a_decrypted_value_reaches_the_objects_and_nothing_else(cli):
     assert [run.status for run in runs] == [0, 0, 1, 2]
     said = "".join(run.out + run.err for run in runs) + b"".join(snapshot_of("golden").values()).decode()
     assert (PASSWORD in said, "48151623" in said, "zone: europe" in said) == (False, False, True)
+
+
+@pytest.mark.parametrize("text", ["[OUTPUT]\n  Name splunk\n  Id WORD\n  Host a", "a {{ .Release.Name }} WORD"])
+def test_a_value_is_still_known_after_a_chart_has_indented_it_and_filled_it_in(cli, text):
+    template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  a: |{{ tpl .Values.word . | nindent 4 }}"
+    write(
+        Path(), {"app/templates/a.yaml": template, "a.sops.yaml": json.dumps({"word": text.replace("WORD", PASSWORD)})}
+    )
+    sops("encrypt", "-i", "a.sops.yaml")
+    assert "would hold a decrypted value" in cli("build", "-o", "out").err
+    assert cli("test", "--update").status == 0
+    assert PASSWORD.encode() not in b"".join(snapshot_of("golden").values())
 
 
 def test_it_is_written_only_where_git_ignores_it(cli):
