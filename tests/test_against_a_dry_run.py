@@ -3,6 +3,7 @@
 import json
 import os
 from collections import Counter
+from functools import partial
 
 import pytest
 import yaml
@@ -52,12 +53,12 @@ def errors_in(found):
     return [each.message for each in findings if each.severity == "error" and each.check in OF_THE_SERVER]
 
 
-def judge(cluster, cases):
+def judge(cases, refusal_of, errors_of):
     tally, missed, false = Counter(), [], []
     for found, what in cases:
-        if (refusal := refusal_to_create(cluster, found)) is None:
+        if (refusal := refusal_of(found)) is None:
             continue
-        errors = errors_in(found)
+        errors = errors_of(found)
         tally["rejected" if refusal else "accepted"] += 1
         if refusal and not errors:
             missed.append(f"{what} -> {refusal}")
@@ -66,7 +67,7 @@ def judge(cluster, cases):
     print(
         f"{tally['rejected']} rejected, {len(missed)} of them missed; {tally['accepted']} accepted, {len(false)} false"
     )
-    return 1 - len(missed) / max(tally["rejected"], 1), missed, false
+    return 1 - len(missed) / tally["rejected"], missed, false
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +81,7 @@ def test_the_unspoilt_objects_pass_both(server):
 
 
 def test_check_reports_what_the_server_rejects_and_nothing_that_it_accepts(server):
-    caught, missed, false = judge(server, mistakes(VALID, ROUNDS, SEED))
+    caught, missed, false = judge(mistakes(VALID, ROUNDS, SEED), partial(refusal_to_create, server), errors_in)
     assert false == []
     assert caught >= 0.95, "\n".join(missed)
 
@@ -91,7 +92,7 @@ def test_on_the_objects_of_real_releases(server, real):
     found = [json.loads(text) for each in found if "${" not in (text := json.dumps(each)) and len(text) < 9000]
     for each in found:
         each["metadata"].pop("namespace", None)
-    caught, missed, false = judge(server, mistakes(found, ROUNDS // 2, SEED))
+    caught, missed, false = judge(mistakes(found, ROUNDS // 2, SEED), partial(refusal_to_create, server), errors_in)
     assert false == []
     assert caught >= 0.95, "\n".join(missed)
 

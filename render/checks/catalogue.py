@@ -4,7 +4,19 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from render.checks import dangling, images, monitors, naming, objects, ports, proxies, proxy_flags, services
+from render.checks import (
+    dangling,
+    images,
+    monitors,
+    naming,
+    objects,
+    pod_security,
+    policies,
+    ports,
+    proxies,
+    proxy_flags,
+    services,
+)
 from render.checks.base import Check, Problem
 from render.errors import RenderError, suggest
 from render.findings import Finding
@@ -31,7 +43,9 @@ BUILT_IN = (
     Check("proxy-flags", proxy_flags.proxy_flags),
     Check("probe-unreachable", ports.probe_unreachable),
     Check("monitor-miswired", monitors.monitor_miswired),
-    Check("policy-blocks-port", proxies.policy_blocks_port),
+    Check("policy-blocks-port", policies.policy_blocks_port),
+    Check("pod-security", pod_security.pod_security),
+    Check("address-invalid", ports.address_invalid),
     Check("image-invalid", images.image_invalid),
     Check("image-unpinned", images.image_unpinned, is_on_request=True),
     Check("image-unmirrored", images.image_unmirrored, is_on_request=True),

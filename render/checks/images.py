@@ -10,6 +10,8 @@ from render.kube.kinds import CONTAINER_LISTS, is_built_in
 from render.kube.placeholders import assume_defaults
 from render.wiring import Wiring
 
+_DIGEST = re.compile(r"|sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128}")
+
 
 def image_invalid(wiring: Wiring) -> Iterator[Problem]:
     """A container's image is no image reference. The API server accepts it, and the pod never starts.
@@ -20,10 +22,11 @@ def image_invalid(wiring: Wiring) -> Iterator[Problem]:
         for field in CONTAINER_LISTS:
             for index, container in numbered(pod.spec, field):
                 image = assume_defaults(str(string(container, "image")))
-                if image.strip() and "$" not in image and not reference.parse(image):
+                parsed = reference.parse(image)
+                if image.strip() and "$" not in image and not (parsed and _DIGEST.fullmatch(parsed.digest)):
                     is_marker = re.search(r"://|[{<%]|(?:^|/)[A-Z_]{3,}(?:$|[:/])", image)
                     is_certain = is_built_in(pod.document.group) and not is_marker
-                    fix = "write [REGISTRY/]PATH[:TAG][@DIGEST], with the path in lower case"
+                    fix = "write [REGISTRY/]PATH[:TAG][@DIGEST], in lower case and with the whole digest"
                     path = ("spec", field, index, "image")
                     yield Problem(pod, f"{image!r} is not an image reference", fix, path, error_if(is_certain))
 

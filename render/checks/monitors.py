@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from render.checks.base import Problem, error_if
+from render.checks.monitor_settings import dropped
+from render.checks.monitor_tls import Certificates
 from render.checks.services import may
 from render.errors import suggest
 from render.fields import Map, dig, mapping, maps, string
@@ -11,24 +13,30 @@ from render.kube.placeholders import is_unknown
 from render.kube.selectors import LabelIndex, describe_selector
 from render.wiring import Monitor, Pod, Scrape, Service, Wiring, authorization, has_credentials
 from render.wiring.containers import url_path
-from render.wiring.own_security import may_review
+from render.wiring.nodes import MOST_RIVALS
+from render.wiring.own_security import may_review, signs_in_settings
 
 
 def monitor_miswired(wiring: Wiring) -> Iterator[Problem]:
     """A ServiceMonitor or PodMonitor that cannot scrape.
 
-    It selects nothing, names a port that is not there, or reaches a proxy without HTTPS, without
-    credentials, or without a way to accept its certificate. The same goes for an app that serves HTTPS and
-    authorizes callers itself. Selecting nothing is only a warning where the
-    Service or pod may be elsewhere, or made by an operator, and so is a Service that leads to a port which
-    the pod does not show, or a token whose account is not granted what the proxy asks about.
+    It selects nothing, or names a port that is not there. Its scheme is not the port's, it lacks credentials, or its CA
+    or `serverName` does not fit the certificate. Or the operator drops it: for a timeout above the interval, a broken
+    relabeling, two kinds of login, or what its Prometheus forbids.
+
+    It is only a warning where the Service or pod may be elsewhere, where a Service leads to a port that the pod does
+    not show, where no role here lets its token through, and where no Prometheus in the input selects it.
     """
 
     @cache
     def may_appear() -> bool:
         return any(may(wiring, pod, "create", "", "services") for pod in wiring.pods)
 
+    if not wiring.monitors:
+        return
+    certificates = Certificates(wiring)
     for monitor in wiring.monitors:
+        yield from dropped(wiring, monitor)
         if monitor.services or monitor.pods:
             yield from _unknown_ports(monitor)
         elif not is_unknown(describe_selector(mapping(monitor.document.data, "spec", "selector"))):
@@ -37,17 +45,38 @@ def monitor_miswired(wiring: Wiring) -> Iterator[Problem]:
         for scrape in scrapes:
             if found := _why_refused(scrape):
                 yield Problem(scrape.monitor.document, *found, scrape.path, port=scrape.port)
-            elif problem := _lacks_the_right(wiring, scrape) or _refused_by_the_app(wiring, scrape):
-                yield problem
             elif (
-                scrape.route
-                and scrape.port
-                and not scrape.pod.on_port(scrape.port)
-                and (ports := scrape.pod.metrics_ports())
+                (problem := _lacks_the_right(wiring, scrape) or _refused_by_the_app(wiring, scrape))
+                or (problem := _leads_nowhere(wiring, scrape))
+                or (_is_https(scrape.endpoint) and (problem := certificates.problem(scrape)))
             ):
-                message = f"is scraped on port {scrape.port}, but {scrape.pod} shows its metrics on {min(ports)}"
-                path = ("spec", "ports", scrape.route.index)
-                yield Problem(scrape.route.service.document, message, "correct `targetPort`", path, "warning")
+                yield problem
+
+
+def _is_https(endpoint: Map) -> bool:
+    return string(endpoint, "scheme").lower() == "https" and not _is_unsettled(endpoint)
+
+
+def _leads_nowhere(wiring: Wiring, scrape: Scrape) -> Problem | None:
+    """A port need not be declared, so this is only a warning."""
+    pod, port = scrape.pod, scrape.port
+    if not scrape.route or not port or pod.on_port(port) or port in pod.metrics_ports():
+        return None
+    exposure, others = wiring.exposure(pod, port), scrape.route.service.pods[:MOST_RIVALS]
+    if shown := pod.metrics_ports():
+        message = f"is scraped on port {port}, but {pod} shows its metrics on {min(shown)}"
+    elif exposure.socket or exposure.file_binds or any(other.on_port(port) for other in others) or _mentions(pod, port):
+        return None
+    else:
+        message = f"is scraped on port {port}, which {pod} neither declares nor binds"
+    path = ("spec", "ports", scrape.route.index)
+    return Problem(
+        scrape.route.service.document, message, "correct `targetPort`, or declare the port", path, "warning", port
+    )
+
+
+def _mentions(pod: Pod, port: int) -> bool:
+    return any(str(port) in (option.value or "") for app in pod.apps for option in app.options)
 
 
 def _port_names(target: Service | Pod) -> set[str]:
@@ -83,7 +112,7 @@ def _unknown_ports(monitor: Monitor) -> Iterator[Problem]:
     names = {name for target in targets for name in _port_names(target)}
     pods = monitor.pods or [pod for service in monitor.services for pod in service.pods]
     for path, endpoint in monitor.endpoints:
-        port, target = endpoint.get("port"), endpoint.get("targetPort")
+        port, target = endpoint.get("port"), endpoint.get("portNumber") or endpoint.get("targetPort")
         if isinstance(port, str) and port and port not in names and not any(map(is_unknown, (port, *names))):
             fix = suggest(port, names) if names else "give the port that name"
             # One that selects everything may be meant for what an operator makes.
@@ -95,7 +124,7 @@ def _unknown_ports(monitor: Monitor) -> Iterator[Problem]:
             and target
             and pods
             and not is_unknown(target)
-            and not any(pod.on_port(pod.resolve(target)) for pod in pods)
+            and not any(each.declared for pod in pods for each in pod.on_port(pod.resolve(target)))
         ):
             message = f"{pods[0]} does not declare the port {target}"
             yield Problem(
@@ -158,6 +187,15 @@ def _refused_by_the_app(wiring: Wiring, scrape: Scrape) -> Problem | None:
     if (is_sure or authorizes) and string(endpoint, "scheme").lower() != "https":
         message = f"{reaches} over plain HTTP, but it serves HTTPS ({is_sure or authorizes})"
         return Problem(monitor, message, "set `scheme: https` and `tlsConfig`", scrape.path, error_if(is_sure), port)
+    is_known_to_be_plain = exposure.socket and not exposure.socket.row.optional and exposure.tls is None
+    if _is_https(endpoint) and not authorizes and (is_sure == "" or is_known_to_be_plain):
+        message = (
+            f"{reaches} over HTTPS, but {'its options say' if is_sure == '' else 'by default'} it serves plain HTTP"
+        )
+        if is_sure == "" or not any(signs_in_settings(wiring, pod, exposure.app)):
+            return Problem(
+                monitor, message, "remove `scheme`, or turn TLS on", scrape.path, error_if(is_sure == ""), port
+            )
     may_have_some = has_credentials(endpoint) or dig(monitor.data, "spec", "scrapeClass")
     if authorizes and not may_have_some and may_review(wiring, pod):
         message = f"{reaches} with no credentials, but it seems to authorize callers ({authorizes})"

@@ -69,8 +69,8 @@ def schema(wiring: Wiring) -> Iterator[Problem]:
     """What the API server would reject: a wrong field, type or value, or an API version that is not served.
 
     Built-in kinds are held to a table made from a real API server and to rules across fields, and custom
-    ones to the CRDs in the input. A field that the table lacks is an error when it looks misspelt or
-    misplaced, or when `--kube-version` is no newer than the table; otherwise it is a warning.
+    ones to the CRDs in the input, with their CEL rules. A field that the table lacks is an error when it looks
+    misspelt or misplaced, or when `--kube-version` is no newer than the table; otherwise it is a warning.
     """
     schemas = Schemas(wiring.by_kind["CustomResourceDefinition"])
     for document in wiring.documents:
@@ -84,6 +84,10 @@ def schema(wiring: Wiring) -> Iterator[Problem]:
                 faults += validate_schemas(document)
             for path, certain, message, fix in faults:
                 yield Problem(document, message, fix, path, error_if(certain))
+    if number := len(schemas.rules_passed_over):
+        wiring.notes.append(
+            f"{number} of the CRDs' CEL rules could not be evaluated here, and may still refuse an object"
+        )
     for pod in wiring.pods:
         if is_built_in(pod.document.group) or pod.is_in_bundle:
             yield from _contradictions(pod)

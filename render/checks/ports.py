@@ -31,6 +31,15 @@ def metrics_open(wiring: Wiring) -> Iterator[Problem]:
                 yield Problem(pod, message, fix, path, "warning", each.port)
 
 
+def address_invalid(wiring: Wiring) -> Iterator[Problem]:
+    """An address to listen on has quote marks in it, as in `--listen=":8080"`. No shell takes them off."""
+    for pod in wiring.pods:
+        for app in pod.apps:
+            for option, address in app.quoted_addresses():
+                message = f"{app.name} cannot listen on {option}, since the quote marks are a part of it"
+                yield Problem(pod, message, "remove them", (*app.path, *option.path), port=address.port)
+
+
 def host_port_without_service(wiring: Wiring) -> Iterator[Problem]:
     """A port on the node that no Service targets. Always a warning.
 

@@ -1,14 +1,12 @@
 """Checks that a kube-rbac-proxy can do its job, and that nothing goes around it."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from render.checks.base import Problem, error_if
 from render.fields import dig, maps, string
 from render.image.reference import repository_of
 from render.kube.kinds import CONTAINER_LISTS
-from render.kube.placeholders import is_unknown
-from render.wiring import Pod, Wiring, has_credentials, policies
+from render.wiring import Pod, Wiring, has_credentials
 from render.wiring.binds import scope_of, serves_tls
 from render.wiring.containers import METRICS_NAME, TOKEN_FOLDER, Container
 from render.wiring.exposure import Exposure
@@ -200,31 +198,3 @@ def image_retired(wiring: Wiring) -> Iterator[Problem]:
                 if repository_of(image) == RETIRED_IMAGE:
                     fix = "use quay.io/brancz/kube-rbac-proxy; `render inject` updates an existing proxy"
                     yield Problem(pod, f"{image} can no longer be pulled", fix, ("spec", field, index, "image"))
-
-
-def policy_blocks_port(wiring: Wiring) -> Iterator[Problem]:
-    """The NetworkPolicies on a pod admit nobody to its proxy's port.
-
-    Policies name the pod's port, not the Service's. Egress rules that leave the proxy no way to the API
-    server give a warning.
-    """
-
-    @cache
-    def has_unknowns() -> bool:
-        return any(is_unknown(str(each.data.get("spec"))) for each in wiring.policies)
-
-    for pod in wiring.pods:
-        if not pod.proxies or not (selecting := wiring.policies_on(pod)):
-            continue
-        names = ", ".join(policy.name for policy in selecting)
-        certain = not has_unknowns() and any(wiring.namespace_of(each) == pod.namespace for each in selecting)
-        for listener in (each for each in pod.listeners if each.is_proxy):
-            name, port = listener.container.name, listener.port
-            if not policies.admits(selecting, pod, port):
-                message = f"its NetworkPolicies ({names}) admit nobody to port {port} of {name}"
-                fix = f"add an ingress rule that admits the scraper to port {port}"
-                yield Problem(pod, message, fix, listener.path, error_if(certain), port)
-            if not policies.may_reach_api_server(selecting, pod):
-                message = f"its NetworkPolicies ({names}) seem to leave {name} no way to the API server"
-                fix = "add an egress rule for the API server's port"
-                yield Problem(pod, message, fix, listener.container.path, "warning")

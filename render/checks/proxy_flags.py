@@ -12,12 +12,16 @@ from render.wiring.apps import version_of
 from render.wiring.binds import split_address
 from render.wiring.containers import TOKEN_FOLDER, Container
 from render.wiring.proxy import (
+    ADDED_IN,
     FILE_FLAGS,
     IGNORED_FLAGS,
     KNOWN_BEFORE,
     KNOWN_FLAGS,
     KNOWN_SINCE,
     PAIRS,
+    REFUSES_OPERANDS_SINCE,
+    SPELT_OTHERWISE,
+    SWITCHES,
     TLS_VERSIONS,
     cipher_fault,
 )
@@ -33,7 +37,7 @@ def proxy_flags(wiring: Wiring) -> Iterator[Problem]:
     does not look misspelt, where the image is newer than this tool or its tag does not show its version.
     """
     for pod, proxy in proxies(wiring):
-        for key, severity, message, fix in (*_spelling(proxy), *_sense(proxy), *_files(pod, proxy)):
+        for key, severity, message, fix in (*_spelling(proxy), *_syntax(proxy), *_sense(proxy), *_files(pod, proxy)):
             path = proxy.flags[key].path if key in proxy.flags else ()
             yield Problem(pod, f"{proxy.name}: {message}", fix, (*proxy.path, *path), severity)
 
@@ -49,6 +53,27 @@ def _spelling(proxy: Container) -> Iterator[FlagFault]:
             is_certain = is_known or closest(key, KNOWN_FLAGS, 0.88)
             fix = f"did you mean --{meant}?" if meant else "drop it"
             yield key, error_if(is_certain), f"{option.name} is not a known flag, and the proxy exits on one", fix
+
+
+def _syntax(proxy: Container) -> Iterator[FlagFault]:
+    """A vendor's fork may have taken a flag from a later release, so only the project's own images are sure."""
+    version = version_of(proxy.image.tag) if proxy.image else None
+    is_upstreams = proxy.image is not None and proxy.image.path.startswith(("brancz/", "kubebuilder/", "coreos/"))
+    for key, option in proxy.flags.items():
+        right = "--" + SPELT_OTHERWISE.get(key, key)
+        if (
+            key in KNOWN_FLAGS
+            and key != "v"
+            and option.name.replace("_", "-") != right
+            and (version or KNOWN_SINCE) >= KNOWN_SINCE
+        ):
+            yield key, "error", f"it exits on {option.name}", f"write {right}"
+        if version and version < ADDED_IN.get(key, ()):
+            first = ".".join(map(str, ADDED_IN[key]))
+            yield key, error_if(is_upstreams), f"it exits on {option.name}, which came in v{first}", "update the image"
+        has_a_word_after = option.span is not None and option.span[0] == 0
+        if key in SWITCHES and has_a_word_after and (version or REFUSES_OPERANDS_SINCE) >= REFUSES_OPERANDS_SINCE:
+            yield key, "error", f"it exits on the word after {option.name}", f"write {option}"
 
 
 def _sense(proxy: Container) -> Iterator[FlagFault]:

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
-from typing import Any
+from itertools import takewhile
 
 from msgspec import Struct
 
 from render.compare.stored import shape_of, stored
-from render.fields import Map, canonical, dig, mapping, maps, same, sequence, string
+from render.fields import Map, dig, mapping, maps, same, sequence, string
 from render.kube.document import Document
 from render.kube.kinds import CONTAINER_LISTS, is_built_in
+from render.kube.schema import cel
 from render.kube.schema.shapes import Schemas
 from render.transform.gitops import FLUX_MAY_RECREATE
 
@@ -41,6 +42,12 @@ def _gets_another_address(old: Map, new: Map) -> bool:
 
 def _needs_an_address(old: Map, new: Map) -> bool:
     return dig(old, "spec", "clusterIP") == "None" and dig(new, "spec", "type") in ("NodePort", "LoadBalancer")
+
+
+def _loses_a_range(old: Map, new: Map) -> bool:
+    """One of the other address family may be added."""
+    was, now = (sequence(each, "spec", "cidrs") for each in (old, new))
+    return now[: len(was)] != was
 
 
 def _shrinks(old: Map, new: Map) -> bool:
@@ -144,6 +151,8 @@ _FIXED = (
     Fixed("IngressClass", "spec.controller"),
     Fixed("ResourceQuota", "spec.scopes"),
     Fixed("EndpointSlice", "addressType"),
+    Fixed("ResourceClaim ResourceClaimTemplate", "spec"),
+    Fixed("ServiceCIDR", "spec.cidrs", when=_loses_a_range),
     Fixed("CustomResourceDefinition", "spec.scope spec.group spec.names.kind spec.names.plural"),
 )
 
@@ -154,7 +163,7 @@ def refused(old: Document, new: Document, schemas: Schemas) -> list[Path]:
     if not new.name or is_run_by_helm or "argocd.argoproj.io/hook" in new.annotations:
         return []  # It is made anew each time.
     if not is_built_in(new.group):
-        return list(_by_its_crd(old.data, new.data, mapping(schemas.version(new), "schema", "openAPIV3Schema"), ()))
+        return list(_by_its_crd(old.data, new.data, mapping(schemas.version(new), "schema", "openAPIV3Schema")))
     rows = [row for row in _FIXED if new.kind in row.kinds.split()]
     if not rows:
         return []
@@ -171,15 +180,10 @@ def _paths(row: Fixed, old: Map, new: Map) -> Iterator[Path]:
         yield from ((*parent, key) for key in keys if key not in row.but.split())
 
 
-def _by_its_crd(old: Any, new: Any, schema: Map, path: Path) -> Iterator[Path]:
-    """Of CEL, only the usual way to say that a field is immutable is understood."""
-    old, new = (schema.get("default") if each is None else each for each in (old, new))
-    if schema.get("x-kubernetes-list-type") in ("set", "map") and isinstance(old, list) and isinstance(new, list):
-        old, new = sorted(map(canonical, old)), sorted(map(canonical, new))
-    if old is None or new is None or same(old, new):
-        return
-    rules = (re.sub(r"\s", "", string(each, "rule")) for each in sequence(schema, "x-kubernetes-validations"))
-    if any(rule in ("self==oldSelf", "oldSelf==self") for rule in rules):
-        yield path
-    for name, part in mapping(schema, "properties").items():
-        yield from _by_its_crd(dig(old, name), dig(new, name), mapping(part), (*path, name))
+def _by_its_crd(old: Map, new: Map, schema: Map) -> Iterator[Path]:
+    """Where a rule on a map names some of its fields, it is about those. One inside a list stands for the list."""
+    for path, rule, _ in cel.Rules().broken_by_update(old, new, schema):
+        steps = tuple(map(str, takewhile(lambda step: isinstance(step, str), path)))
+        named = set(re.findall(r"(?:self|oldSelf)\.\??(\w+)", rule)) if len(steps) == len(path) else set()
+        changed = [(*steps, name) for name in sorted(named) if not same(dig(old, *steps, name), dig(new, *steps, name))]
+        yield from changed or [steps]

@@ -25,4 +25,6 @@ def check(manifests: inputs.Manifests, config: Composed, note: Note) -> list[Fin
         wiring = criteria.wire_input(cluster, documents, is_thorough=True)
         record_consent(wiring, entries)
         findings += catalogue.run(wiring, criteria.deny)
+        for text in wiring.notes:
+            note(text)
     return findings

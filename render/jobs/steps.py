@@ -98,4 +98,4 @@ def run(documents: list[Document], recipe: Recipe) -> Processed:
         findings = catalogue.run(
             wiring, criteria.deny, report_unused=recipe.reports_unused_waivers, skip=recipe.unchecked
         )
-    return Processed(documents, wiring, findings, protected, notes + protected.notes)
+    return Processed(documents, wiring, findings, protected, notes + protected.notes + wiring.notes)

@@ -6,8 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from render.errors import RenderError
+from render.fields import maps
 from render.kube import stream
 from render.kube.document import Document
+from render.kube.workloads import templates
 from render.system import files
 
 Note = Callable[[str], None]
@@ -22,9 +24,12 @@ def read(path: Path, note: Note) -> list[Document]:
     """A manifest that is broken, and is no template, is still an error."""
     text = files.read_text(path)
     try:
-        return stream.parse_source(text, str(path), in_folder=True)
+        documents = stream.parse_source(text, str(path), in_folder=True)
+        if "{{" not in text or not any(map(_has_an_action, documents)):
+            return documents
+        is_manifest, why = True, "it is a template"
     except RenderError as error:
-        is_manifest = re.search(r"""(?m)^\W*(kind|apiVersion)["']?\s*:|^Error""", text) or not text.strip()
+        is_manifest = bool(re.search(r"""(?m)^\W*(kind|apiVersion)["']?\s*:|^Error""", text)) or not text.strip()
         if is_manifest and "{{" not in text and not re.search(_LINE_TO_FILL, text):
             raise
         why = error.cause
@@ -35,6 +40,12 @@ def read(path: Path, note: Note) -> list[Document]:
             return documents
     note(f"{path} is skipped, since it cannot be read: {why}")
     return []
+
+
+def _has_an_action(document: Document) -> bool:
+    """In quotes, and in a place where no finished manifest has one."""
+    images = [each.get("image") for template, _ in templates(document) for each in maps(template, "spec", "containers")]
+    return any("{{" in str(each) for each in (document.name, document.namespace, *document.labels.values(), *images))
 
 
 def _with_unknowns(text: str) -> str:

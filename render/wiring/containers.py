@@ -1,6 +1,7 @@
 """A container, what its options say, and the ports that it listens on."""
 
 import re
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 from urllib.parse import unquote
@@ -62,6 +63,15 @@ class Container(Struct, eq=False):
 
     def socket_on(self, port: int) -> Socket | None:
         return next((each for each in self.sockets if each.is_on and each.port == port), None)
+
+    def quoted_addresses(self) -> Iterator[tuple[Option, Address]]:
+        """Options whose address has quote marks in it. Only a shell would take those off."""
+        for option in self.options:
+            quoted = option.value and option.value[0] in "\"'" and option.value[-1] == option.value[0]
+            if quoted and (role := binds.role_of(option.key)) and role.certain:
+                address = binds.split_address((option.value or "")[1:-1])
+                if address and scope_of(address.host) in ("any", "loopback"):
+                    yield option, address
 
     def flag(self, key: str) -> str:
         option = self.flags.get(key)

@@ -34,6 +34,9 @@ class Exposure:
         self.socket = self.app.socket_on(port) if self.app else None
         """What the table of known apps says of it."""
         self.proxy = pod.proxy_for(port)
+        quoted = (option for app in pod.apps for option, address in app.quoted_addresses() if address.port == port)
+        self.quoted = next(quoted, None)
+        """An option that would bind it, but for quote marks."""
         self.file_binds: list[FileBind] = []
         """The settings in config files that give its address."""
         self.scope, self.bind = self._address(wiring)
@@ -72,6 +75,8 @@ class Exposure:
         if proxy and self.everyones_path:
             return "open", f"any account's token reads {self.everyones_path} through {proxy.name}"
 
+        if self.quoted:
+            return "unknown", f"the app cannot listen on {self.quoted}, since the quote marks are a part of it"
         is_annotated = any(each.document is pod.document for each in self.callers.annotated)
         if is_annotated and mesh.republishes_metrics(wiring, pod):
             return "open", "Istio's agent serves it to anyone on port 15020"

@@ -62,6 +62,8 @@ class Wiring:
         self._named: dict[tuple[str, str], dict[str, Document]] = defaultdict(dict)
         self.access = Access(namespace=namespace)
         self.waivers = Waivers(waivers, self.documents)
+        self.notes: list[str] = []
+        """What the checks could not judge."""
         self._exposures: dict[tuple[Pod, int], Exposure] = {}
         self._metrics: dict[Pod, list[Exposure]] = {}
         for document in (*self.existing, *self.documents):

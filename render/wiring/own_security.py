@@ -49,11 +49,7 @@ def signs_of_tls(wiring: Wiring, pod: Pod, app: Container | None, port: int, cal
     """What suggests HTTPS, where the options do not say."""
     if scaffolded := _scaffolded(app, port):
         yield scaffolded
-    if app:
-        given = [(each.name, each.key, each.value) for each in app.options]
-        in_files = mounted.settings_of(wiring, pod, app, "(?i)tls|ssl|secure|cert|https")
-        given += [(str(each), "-".join(each.names), each.value.text) for each in in_files]
-        yield from (name for name, key, value in given if _turns_tls_on(key, value, given))
+    yield from signs_in_settings(wiring, pod, app)
     for listener in pod.on_port(port):
         if listener.name.startswith("https"):
             yield f"the port is named {listener.name}"
@@ -69,6 +65,16 @@ def signs_of_tls(wiring: Wiring, pod: Pod, app: Container | None, port: int, cal
     for handler in callers.handlers:
         if handler.data.get("scheme") == "HTTPS":
             yield f"its {handler.name} uses HTTPS"
+
+
+def signs_in_settings(wiring: Wiring, pod: Pod, app: Container | None) -> list[str]:
+    """The options, and the settings in config files, that seem to turn on TLS for the metrics."""
+    if app is None:
+        return []
+    given = [(each.name, each.key, each.value) for each in app.options]
+    in_files = mounted.settings_of(wiring, pod, app, "(?i)tls|ssl|secure|cert|https")
+    given += [(str(each), "-".join(each.names), each.value.text) for each in in_files]
+    return [name for name, key, value in given if _turns_tls_on(key, value, given)]
 
 
 def _turns_tls_on(key: str, value: str | None, given: list[tuple[str, str, str | None]]) -> bool:

@@ -21,6 +21,19 @@ KNOWN_FLAGS = frozenset(
     " oidc-groups-prefix oidc-sign-alg kube-api-qps kube-api-burst http2-disable http2-max-concurrent-streams"
     " http2-max-size v vmodule log-flush-frequency version help".split()
 ).union(FILE_FLAGS)
+ADDED_IN = {
+    **dict.fromkeys(("auth-token-audiences", "tls-reload-interval", "upstream-ca-file"), (0, 5)),
+    "allow-paths": (0, 7),
+    "ignore-paths": (0, 8),
+    **dict.fromkeys(("proxy-endpoints-port", "upstream-client-cert-file", "upstream-client-key-file"), (0, 14)),
+    **dict.fromkeys(("http2-disable", "http2-max-concurrent-streams", "http2-max-size"), (0, 15)),
+    **dict.fromkeys(("kube-api-qps", "kube-api-burst"), (0, 17)),
+    "oidc-username-prefix": (0, 18),
+}
+SPELT_OTHERWISE = {"oidc-client-id": "oidc-clientID"}
+SWITCHES = ("upstream-force-h2c", "auth-header-fields-enabled", "http2-disable", "logtostderr", "alsologtostderr")
+"""These take a value only after `=`."""
+REFUSES_OPERANDS_SINCE = (0, 14)
 KNOWN_SINCE, KNOWN_BEFORE = (0, 4), (0, 23)
 """The releases that have no flags but these."""
 PAIRS = (("tls-cert-file", "tls-private-key-file"), ("upstream-client-cert-file", "upstream-client-key-file"))

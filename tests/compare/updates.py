@@ -25,6 +25,9 @@ _BASES = {
     "RuntimeClass": ("node.k8s.io/v1", "handler: a"),
     "IngressClass": ("networking.k8s.io/v1", "spec: {controller: example.com/a}"),
     "ResourceQuota": ("v1", "spec: {hard: {pods: '1000'}}"),
+    "ResourceClaim": ("resource.k8s.io/v1", "spec: {devices: {requests: [{name: a, exactly: {deviceClassName: a}}]}}"),
+    "ResourceClaimTemplate": ("resource.k8s.io/v1", "spec: {spec: {devices: {}}}"),
+    "ServiceCIDR": ("networking.k8s.io/v1", "spec: {cidrs: [10.100.0.0/24]}"),
     "EndpointSlice": ("discovery.k8s.io/v1", "{addressType: IPv4, endpoints: []}"),
 }
 _MANUAL = "spec: {manualSelector: true, selector: {matchLabels: {a: a}}, template: {metadata: {labels: {a: a, b: b}}}}"
@@ -89,6 +92,9 @@ REFUSED = [
     ("IngressClass", "", "spec: {controller: example.com/b}"),
     ("ResourceQuota", "", "spec: {scopes: [Terminating]}"),
     ("EndpointSlice", "", "addressType: IPv6"),
+    ("ResourceClaim", "", "spec: {devices: {requests: [{name: a, exactly: {deviceClassName: b}}]}}"),
+    ("ResourceClaimTemplate", "", "spec: {metadata: {labels: {a: b}}}"),
+    ("ServiceCIDR", "", "spec: {cidrs: [10.101.0.0/24]}"),
 ]
 ALLOWED = [
     ("Deployment", "", _IMAGE),
@@ -103,6 +109,7 @@ ALLOWED = [
     ("Service", "", "spec: {type: LoadBalancer, loadBalancerClass: a}"),
     ("ConfigMap", "", "{data: {a: b}, immutable: true}"),
     ("Secret", "", "type: Opaque"),
+    ("ServiceCIDR", "", "spec: {cidrs: [10.100.0.0/24, 'fd00::/112']}"),
     ("PersistentVolumeClaim", "", "spec: {volumeName: b}"),
     ("PersistentVolumeClaim", "", "spec: {storageClassName: b}"),
     ("PersistentVolume", "", "spec: {capacity: {storage: 2Gi}, persistentVolumeReclaimPolicy: Delete}"),

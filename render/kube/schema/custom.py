@@ -34,7 +34,7 @@ def complaints(value: Any, schema: Map, path: FieldPath = ()) -> Iterator[Compla
     if value is None or is_unknown(value):
         return
     if isinstance(value, dict):
-        value = _defaulted(value, mapping(schema, "properties"))
+        value = defaulted(value, mapping(schema, "properties"))
     yield from ((path, "is not valid", fix) for fix in _unmet(value, schema))
     if isinstance(value, dict):
         fields = mapping(schema, "properties")
@@ -52,7 +52,7 @@ def complaints(value: Any, schema: Map, path: FieldPath = ()) -> Iterator[Compla
             yield from complaints(item, mapping(schema, "items"), (*path, index))
 
 
-def _defaulted(node: Map, fields: Map) -> Map:
+def defaulted(node: Map, fields: Map) -> Map:
     """As the server has it when it validates: without nulls, and with defaults."""
     given = {name: item for name, item in node.items() if item is not None or dig(fields, name, "nullable")}
     return {name: field["default"] for name, field in fields.items() if "default" in mapping(field)} | given
@@ -95,6 +95,10 @@ def _repeats(items: list[Any], schema: Map, path: FieldPath) -> Iterator[Complai
         if identity in seen and "${" not in identity:
             yield (*path, index), f"repeats the {', '.join(keys) or 'value'} of an earlier item", "change or remove one"
         seen.add(identity)
+
+
+def is_a_pattern(pattern: str) -> bool:
+    return _compiled(pattern) is not None
 
 
 def _matches(pattern: str, found: str) -> bool:

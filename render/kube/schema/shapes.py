@@ -53,6 +53,8 @@ class Schemas:
             self._by_group.setdefault(definition.name.partition(".")[2], []).append(definition)
         self._custom: dict[tuple[str, str], Shape] = {}
         self._scopes: dict[tuple[str, str], bool | None] = {}
+        self.rules_passed_over: set[str] = set()
+        """The CEL rules that validation could not evaluate."""
         self.sound_parts: set[tuple[str, bytes]] = set()
         """Those that have passed validation, by shape and content. Workloads repeat most of theirs."""
 

@@ -56,7 +56,7 @@ def validate(document: Document, schemas: Schemas, minor: Minor | None = None) -
         for rule, path in olm.rules(document):
             walk.visit(rule, "rbac.v1.PolicyRule", path, None)
     elif shape and is_custom:
-        walk.faults += _against_its_crd(document, schemas.version(document))
+        walk.faults += _against_its_crd(document, schemas, is_well_typed=not walk.faults)
     return walk.faults + list(_api_version(document, schemas, minor))
 
 
@@ -68,8 +68,10 @@ def validate_schemas(definition: Document) -> Iterator[Fault]:
         yield from (_fault(("spec", "versions", index), each) for each in crd_schemas.complaints(version))
 
 
-def _against_its_crd(document: Document, version: Map) -> Iterator[Fault]:
-    from render.kube.schema import custom
+def _against_its_crd(document: Document, schemas: Schemas, is_well_typed: bool) -> Iterator[Fault]:
+    from render.kube.schema import cel, custom
+
+    version = schemas.version(document)
 
     if version.get("served") is False:
         yield Fault(
@@ -78,8 +80,13 @@ def _against_its_crd(document: Document, version: Map) -> Iterator[Fault]:
     data = document.data
     if "status" in mapping(version, "subresources"):  # Then the server drops a status that it is sent.
         data = {key: value for key, value in data.items() if key != "status"}
-    for complaint in custom.complaints(data, mapping(version, "schema", "openAPIV3Schema")):
-        yield _fault((), complaint)
+    schema = mapping(version, "schema", "openAPIV3Schema")
+    yield from (faults := [_fault((), complaint) for complaint in custom.complaints(data, schema)])
+    if is_well_typed and not faults:  # Rules count on the rest, as the server's do.
+        rules = cel.Rules()
+        for path, _, message in rules.broken(data, schema):
+            yield _fault(path, ((), f"breaks a rule of its CRD: {message}", "change it so that the rule holds"))
+        schemas.rules_passed_over |= rules.passed_over
 
 
 def _fault(start: FieldPath, complaint: Complaint) -> Fault:

@@ -31,6 +31,8 @@ def require_fit(wiring: Wiring, port: Port) -> None:
         raise CannotProtect(pod, "a static pod has no ServiceAccount for a proxy to use", fix)
     if "windows" in (dig(pod.spec, "os", "name"), dig(pod.spec, "nodeSelector", "kubernetes.io/os")):
         raise CannotProtect(pod, "it runs on Windows, and kube-rbac-proxy has no Windows image", "leave it unprotected")
+    if port.exposure.quoted and not port.settings.bind_arg:
+        raise CannotProtect(pod, port.exposure.evidence, "remove them")
     if adopted and not adopted.upstream:
         cause = f"port {port.number} belongs to {adopted.name}, which does not forward to this pod"
         raise CannotProtect(pod, cause, "name the app's port")
