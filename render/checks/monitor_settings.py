@@ -8,7 +8,7 @@ from render.fields import FieldPath, Map, dig, mapping, maps, numbered, string
 from render.kube.document import Document
 from render.kube.placeholders import is_unknown
 from render.kube.schema.custom import is_a_pattern
-from render.kube.selectors import matches, may_share_namespace
+from render.kube.selectors import describe_selector, matches, may_share_namespace
 from render.wiring import Monitor, Wiring
 from render.wiring.policies import NAMESPACE_LABEL
 
@@ -32,11 +32,10 @@ _DEFAULTS = {"regex": "(.*)", "separator": ";", "replacement": "$1"}
 
 def dropped(wiring: Wiring, monitor: Monitor) -> Iterator[Problem]:
     servers = [each for kind in ("Prometheus", "PrometheusAgent") for each in wiring.by_kind[kind]]
-    selecting = [each for each in servers if _selects(wiring, each, monitor.document)]
+    selecting = [each for each in servers if not _to_be_selected(wiring, each, monitor.document)]
     if servers and not selecting:
-        field = f"{monitor.document.kind[0].lower()}{monitor.document.kind[1:]}Selector"
-        fix = f"give it the labels of that one's `{field}`, in a namespace that it watches"
-        yield Problem(monitor.document, f"{servers[0]} does not select it, nor does any other here", fix, (), "warning")
+        message = f"{servers[0]} does not select it, nor does any other here"
+        yield Problem(monitor.document, message, _to_be_selected(wiring, servers[0], monitor.document), (), "warning")
     for path, endpoint in monitor.endpoints:
         for where, wrong, fix in (*_logins(endpoint), *_relabelings(endpoint)):
             yield Problem(monitor.document, f"{wrong}, so the operator drops the monitor", fix, (*path, *where))
@@ -48,17 +47,21 @@ def dropped(wiring: Wiring, monitor: Monitor) -> Iterator[Problem]:
             )
 
 
-def _selects(wiring: Wiring, server: Document, monitor: Document) -> bool:
-    """A selector that is left out selects no monitor; for namespaces, only the server's own."""
+def _to_be_selected(wiring: Wiring, server: Document, monitor: Document) -> str:
+    """What it would take, if anything. With no selector for namespaces, a server watches only its own."""
     prefix = "serviceMonitor" if monitor.kind == "ServiceMonitor" else "podMonitor"
     selector, places = (dig(server.data, "spec", prefix + field) for field in ("Selector", "NamespaceSelector"))
-    if selector is None or not (is_unknown(str(selector)) or matches(mapping(selector), monitor.labels)):
-        return False
     home = wiring.namespace_of(monitor)
-    if places is None:
-        return may_share_namespace(home, wiring.namespace_of(server))
+    if selector is None:
+        return f"give the {server.kind} a `{prefix}Selector`; `{{}}` selects all"
+    if not (is_unknown(str(selector)) or matches(mapping(selector), monitor.labels)):
+        return f"label the monitor to match {describe_selector(mapping(selector))}"
+    if places is None and not may_share_namespace(home, wiring.namespace_of(server)):
+        return f"move the monitor to its namespace, or give it a `{prefix}NamespaceSelector`"
     namespace = wiring.find("Namespace", home)
-    return not namespace or matches(mapping(places), {**namespace.labels, NAMESPACE_LABEL: home})
+    if namespace and not matches(mapping(places), {**namespace.labels, NAMESPACE_LABEL: home}):
+        return f"label {namespace} to match {describe_selector(mapping(places))}"
+    return ""
 
 
 def _logins(endpoint: Map) -> Iterator[Fault]:
@@ -87,7 +90,7 @@ def _relabelings(endpoint: Map) -> Iterator[Fault]:
             for key in (key for key in unused if rule.get(key) and rule[key] != _DEFAULTS.get(key)):
                 yield (field, index, key), f"a `{action}` rule has `{key}`", "remove it"
             if regex and not is_unknown(regex) and not is_a_pattern(f"^(?s:{regex})$"):
-                yield (field, index, "regex"), "a `regex` is not one that Go can read", "use RE2's syntax"
+                yield (field, index, "regex"), f"the regex {regex!r} is not one that Go can read", "use RE2's syntax"
 
 
 def _seconds(duration: str) -> float | None:

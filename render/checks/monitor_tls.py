@@ -25,6 +25,7 @@ class Served(NamedTuple):
 class Certificates:
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
+        self._has_classes = any(dig(each.data, "spec", "scrapeClasses") for each in wiring.by_kind["Prometheus"])
         self._by_secret: dict[tuple[str, str], Document | None] = {}
         for claim in wiring.references("Service", "Certificate"):
             if claim.rule.use == "fills":  # With two claims, there is no telling whose certificate it holds.
@@ -35,13 +36,16 @@ class Certificates:
 
     def problem(self, scrape: Scrape) -> Problem | None:
         pod, tls, monitor = scrape.pod, mapping(scrape.endpoint, "tlsConfig"), scrape.monitor.document
-        if not scrape.port or tls.get("insecureSkipVerify") or dig(monitor.data, "spec", "scrapeClass"):
+        # A scrape class stands in for a missing `tlsConfig`. To one that is there, it adds only files.
+        has_class = self._has_classes or dig(monitor.data, "spec", "scrapeClass")
+        if not scrape.port or tls.get("insecureSkipVerify") or (has_class and not tls):
             return None
         server = pod.proxy_on(scrape.port) or pod.server_of(scrape.port)
         served = self._in(pod.namespace, _secret_of(pod, server)) if server else None
         if not served or is_unknown(str([served.names, tls])):
             return None
-        if found := _wrong_name(served, string(tls, "serverName")) or self._wrong_authority(served, tls, monitor):
+        found = _wrong_name(served, string(tls, "serverName"))
+        if found := found or (None if has_class else self._wrong_authority(served, tls, monitor)):
             is_certain = all(served.names) and len(scrape.monitor.services or scrape.monitor.pods) == 1
             return Problem(monitor, *found, scrape.path, error_if(is_certain), scrape.port)
         return None

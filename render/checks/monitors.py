@@ -138,6 +138,9 @@ def _unknown_ports(monitor: Monitor) -> Iterator[Problem]:
 
 def _why_refused(scrape: Scrape) -> tuple[str, str] | None:
     endpoint, proxy = scrape.endpoint, scrape.pod.proxy_on(scrape.port)
+    for each in scrape.pod.proxies if _is_https(endpoint) else ():
+        if each.flag("insecure-listen-address").endswith(f":{scrape.port}"):
+            return f"reaches the plain port of {each.name} of {scrape.pod} over HTTPS", "use --secure-listen-address"
     if proxy is None or _is_unsettled(endpoint):
         return None
     reaches = f"reaches {proxy.name} of {scrape.pod}"

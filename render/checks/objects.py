@@ -85,9 +85,8 @@ def schema(wiring: Wiring) -> Iterator[Problem]:
             for path, certain, message, fix in faults:
                 yield Problem(document, message, fix, path, error_if(certain))
     if number := len(schemas.rules_passed_over):
-        wiring.notes.append(
-            f"{number} of the CRDs' CEL rules could not be evaluated here, and may still refuse an object"
-        )
+        example = " ".join(min(sorted(schemas.rules_passed_over), key=len).split())
+        wiring.notes.append(f"{number} of the CRDs' CEL rules could not be evaluated here, such as `{example}`")
     for pod in wiring.pods:
         if is_built_in(pod.document.group) or pod.is_in_bundle:
             yield from _contradictions(pod)

@@ -8,8 +8,10 @@ from render.fields import FieldPath, dig, find, format_path, mapping, numbered, 
 from render.kube.kinds import CONTAINER_LISTS
 from render.kube.placeholders import is_unknown
 from render.wiring import Pod, Wiring
+from render.yamlio.scalars import as_text
 
 _ENFORCE = "pod-security.kubernetes.io/enforce"
+_LEVELS = ("privileged", "baseline", "restricted")
 _NEWEST = 1000
 _KNOWS_USER_NAMESPACES = 35
 
@@ -124,6 +126,10 @@ def pod_security(wiring: Wiring) -> Iterator[Problem]:
     The Namespace must be in the input or in `existing`. On OpenShift, which fills in a pod's `securityContext`, a
     missing setting is only a warning.
     """
+    for each in wiring.by_kind["Namespace"]:
+        if (level := each.labels.get(_ENFORCE, _LEVELS[0])) not in _LEVELS and not is_unknown(level):
+            path: FieldPath = ("metadata", "labels", _ENFORCE)
+            yield Problem(each, f"{level!r} is not a level of Pod Security", f"use {', '.join(_LEVELS)}", path)
     enforcing = {each.name: each for each in wiring.by_kind["Namespace"] if string(each.labels, _ENFORCE) in _LIMITS}
     for pod in wiring.own_pods:
         if pod.is_static or not (namespace := enforcing.get(pod.namespace)):
@@ -133,7 +139,10 @@ def pod_security(wiring: Wiring) -> Iterator[Problem]:
         minor = min(minor, wiring.minor or _NEWEST)
         says, otherwise = f"{namespace} enforces `{level}`", "or lower the namespace's level"
         for path in dict.fromkeys(_beyond_limits(pod, level, minor)):
-            yield Problem(pod, f"`{format_path(path)}` is not allowed, since {says}", f"change it, {otherwise}", path)
+            value = dig(pod.template, *path)
+            shown = ", ".join(sorted(value.keys() - {"name"})) if isinstance(value, dict) else as_text(value)
+            message = f"`{format_path(path)}` ({shown}) is not allowed, since {says}"
+            yield Problem(pod, message, f"change it, {otherwise}", path)
         if level == "restricted":
             is_filled_in = any("openshift.io/" in key for key in (*namespace.labels, *namespace.annotations))
             for path, missing in _unmet_demands(pod, minor):

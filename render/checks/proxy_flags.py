@@ -80,6 +80,8 @@ def _sense(proxy: Container) -> Iterator[FlagFault]:
     flag = proxy.flag
     if not flag("upstream"):
         yield "", "error", "it has no --upstream", "add --upstream=http://127.0.0.1:PORT/"
+    elif flag("upstream")[0] in "\"'":
+        yield "upstream", "error", "it exits on the quote marks in --upstream", "remove them"
     if flag("insecure-listen-address"):
         message = "--insecure-listen-address has callers send their tokens in plain text"
         yield "insecure-listen-address", "warning", message, "use --secure-listen-address"

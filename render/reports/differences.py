@@ -14,7 +14,7 @@ LONGEST_MARKDOWN = 60_000
 
 _SIGNS = {"added": "+", "removed": "-", "changed": "!"}
 _HEADLINES = {
-    "refused": "The server will refuse these, and they hold data",
+    "refused": "The server will refuse these, and they may hold data",
     "recreate": "Must be recreated",
     "permissions": "Permissions gained",
     "images": "Images",

@@ -60,6 +60,14 @@ def test_an_endpoint_that_cannot_scrape(endpoint, words):
     assert (finding.startswith("error"), words in finding) == (True, True), finding
 
 
+def test_a_scrape_class_may_bring_the_ca_but_not_the_name():
+    objects = shop({"tlsConfig": {"serverName": NAME}})
+    objects[-1]["spec"]["scrapeClass"] = "tls"
+    assert found(objects) == []
+    objects[-1]["spec"]["endpoints"][0]["tlsConfig"]["serverName"] = "other"
+    assert len(found(objects)) == 1
+
+
 def test_https_to_a_plain_port():
     [finding] = found(shop({}, secure=False))
     assert "serves plain HTTP" in finding

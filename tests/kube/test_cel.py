@@ -30,6 +30,8 @@ def pool(rule, **spec):
     [
         ("self.least <= self.most", {"most": 2}, {"most": 1}),
         ("self.zone__dash__name.lowerAscii().startsWith('eu')", {"zone-name": "EU1"}, {"zone-name": "us"}),
+        ("self.zone__dash__name.find('[a-z]+') == 'eu'", {"zone-name": "1eu1"}, {"zone-name": "1us"}),
+        ("!(has(self.zone__dash__name) && has(self.most))", {"zone-name": "${A}"}, {"zone-name": "${A}", "most": 1}),
         ("self.?most.orValue(0) < 5", {}, {"most": 5}),
     ],
 )

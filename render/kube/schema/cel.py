@@ -66,17 +66,26 @@ class Rules:
                 yield from self._walk(item, former, mapping(schema, "items"), (*path, index), is_update)
 
     def _holds(self, rule: str, value: Any, old: Any, schema: Map) -> bool | None:
-        if any(is_unknown(holder[key]) for holder, key in everything([value])):
-            return None
         typed: set[str] = set()
         data = {"self": _for_cel(value, schema, "self", typed, old is not None)}
         if old is not None:
             data["oldSelf"] = _for_cel(old, schema, "self", typed, is_compared=True)
         is_plain_equality = re.fullmatch(r"\s*(?:self|oldSelf)\s*==\s*(?:self|oldSelf)\s*", rule)
-        answer = _evaluate(rule, data) if is_plain_equality or typed.isdisjoint(re.findall(r"\w+", rule)) else None
+        read = set(re.findall(r"\w+", re.sub(r"\bhas\([\w.]+\)", "", rule)))
+        is_sure = (is_plain_equality or typed.isdisjoint(read)) and not _reads_a_placeholder(
+            rule, read, data["self"], schema
+        )
+        answer = _evaluate(rule, data) if is_sure else None
         if answer is None:
             self.passed_over.add(rule)
         return answer
+
+
+def _reads_a_placeholder(rule: str, names: set[str], value: Any, schema: Map) -> bool:
+    """A rule that takes an object field by field reads only the fields that it names."""
+    if isinstance(value, dict) and "properties" in schema and not re.search(r"\bself\b(?!\.)", rule):
+        value = [value[name] for name in names & value.keys()]
+    return any(is_unknown(holder[key]) for holder, key in everything([value]))
 
 
 def _visible(data: Map) -> Map:
@@ -138,11 +147,20 @@ def _environment() -> Any:
     from cel_expr_python.ext import ext_optional, ext_strings
 
     is_ip = cel.Overload("isIP_string", return_type=cel.Type.BOOL, parameters=[cel.Type.STRING], impl=_is_ip)
+    texts = [cel.Type.STRING, cel.Type.STRING]
+    find = cel.Overload("string_find_string", return_type=cel.Type.STRING, parameters=texts, is_member=True, impl=_find)
     return cel.NewEnv(
         variables={"self": cel.Type.DYN, "oldSelf": cel.Type.DYN},
         extensions=[ext_strings.ExtStrings(), ext_optional.ExtOptional()],
-        functions=[cel.FunctionDecl("isIP", [is_ip])],
+        functions=[cel.FunctionDecl("isIP", [is_ip]), cel.FunctionDecl("find", [find])],
     )
+
+
+def _find(text: str, pattern: str) -> str:
+    import re2
+
+    found = re2.search(pattern, text)
+    return found[0] if found else ""
 
 
 def _is_ip(text: str) -> bool:

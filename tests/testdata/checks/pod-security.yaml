@@ -13,7 +13,7 @@ spec:
   template:
     spec:
       restartPolicy: Never
-      hostPID: true  # error: pod-security `spec.hostPID` is not allowed
+      hostPID: true  # error: pod-security `spec.hostPID` (true) is not allowed
       securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
       containers:
       - {name: a, image: a, securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}
@@ -23,3 +23,8 @@ apiVersion: v1
 kind: Pod
 metadata: {name: admitted, namespace: warned}
 spec: {hostPID: true, containers: [{name: a, image: a}]}
+
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: misspelt, labels: {pod-security.kubernetes.io/enforce: Restricted}}  # error: pod-security not a level
