@@ -28,10 +28,12 @@ if TYPE_CHECKING:
         mirror_list,
         review,
         test,
+        upgrade,
         values,
         write,
     )
     from render.compare.differences import Difference
+    from render.compare.upgrade import Step
     from render.findings import Finding, FindingsError
     from render.jobs.endpoints import Endpoint
     from render.manifests.result import Result
@@ -47,6 +49,7 @@ __all__ = [
     "RenderError",
     "Result",
     "Row",
+    "Step",
     "__version__",
     "audit",
     "build",
@@ -60,6 +63,7 @@ __all__ = [
     "mirror_list",
     "review",
     "test",
+    "upgrade",
     "values",
     "write",
 ]
@@ -72,6 +76,7 @@ _HOMES = {
     "Protect": "protect.settings",
     "Result": "manifests.result",
     "Row": "wiring.matrix",
+    "Step": "compare.upgrade",
     "Endpoint": "jobs.endpoints",
 }
 

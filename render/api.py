@@ -14,6 +14,7 @@ from render.compare.differences import Difference, compare
 from render.compare.documented import Drift
 from render.compare.golden import Outcome
 from render.compare.review import Review
+from render.compare.upgrade import Step, Upgrade
 from render.errors import RenderError
 from render.findings import Finding
 from render.image.visitor import in_use
@@ -223,6 +224,15 @@ def diff(before: Manifests, after: Manifests, *, mask: Names = ()) -> list[Diffe
     masks = [FieldPattern.parse(each) for each in _names(mask)]
     values = [each.values for each in (*inputs.results(before), *inputs.results(after))]
     return compare(inputs.read(before), inputs.read(after), masks, values)
+
+
+@_public
+def upgrade(
+    before: Manifests, after: Manifests, *, namespace: str = "default", allow_data_loss: Names = ()
+) -> list[Step]:
+    """The steps, in order, that take a cluster from one set of manifests to the next. Either may be empty."""
+    namespace = _checked("namespace", namespace, str)
+    return Upgrade(inputs.read(before), inputs.read(after), namespace, _names(allow_data_loss)).steps()
 
 
 @_public

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 from uuid import uuid4
 
 import pytest
@@ -377,6 +378,38 @@ def test_the_manual_s_way_upgrades_a_hook_and_removes_an_app_but_not_what_is_kep
     left = cluster.kubectl("get", "configmaps,jobs", "-n", "pruned", "-o", "name").stdout.split()
     assert left == ["configmap/kept", "configmap/other"]
     assert cluster.request("/api/v1/namespaces/pruned")[1]["status"]["phase"] == "Active"
+
+
+def test_the_manual_s_installer_installs_upgrades_and_removes(cluster, tmp_path):
+    page = (objects.TESTDATA / "../../docs/installers.md").read_text()
+    [script] = re.findall(r"(?s)```python title=installer.py\n(.*?)```", page)
+    crd, shop = inputs.read(objects.TESTDATA / "valid.yaml")[-2:]
+    custom = (crd.to_yaml() + "---\n" + shop.to_yaml()).replace("example.com", "second.example.com")
+
+    def version(role, settings, storage_class="a"):
+        binding = objects.thing("rbac.authorization.k8s.io/v1", "RoleBinding", "a", None)
+        binding["roleRef"] = {"kind": "ClusterRole", "name": role}
+        claim = objects.thing("v1", "PersistentVolumeClaim", "data", None)
+        claim["spec"] = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+        claim["spec"]["storageClassName"] = storage_class
+        text = objects.stream(binding, claim, objects.thing("v1", "ConfigMap", settings, None))
+        objects.write(tmp_path, {"in.yaml": f"{custom}---\n{text}"})
+        return render.build(sources=[str(tmp_path / "in.yaml")], namespace="second", create_namespace=True).to_yaml()
+
+    def install(before, after):
+        environment = {**os.environ, "KUBECONFIG": str(cluster.kubeconfig), "TMPDIR": str(tmp_path)}
+        code = f"{script}\ninstall({before!r}, {after!r})"
+        done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+        kinds = "cm,pvc,rolebindings,shops.second.example.com"
+        names = cluster.kubectl("get", kinds, "-n", "second", "-o", "custom-columns=:.metadata.name,:.roleRef.name")
+        return done.stderr, " ".join(names.stdout.replace("<none>", "").replace("kube-root-ca.crt", "").split())
+
+    first, second = version("view", "old"), version("edit", "new")
+    assert install([], first) == ("", "old data a view corner")
+    assert install(first, second) == ("", "new data a edit corner")
+    refusal, left = install(second, version("view", "newer", storage_class="b"))
+    assert ("keep PersistentVolumeClaim second/data" in refusal, left) == (True, "new data a edit corner")
+    assert install(second, []) == ("", "data")
 
 
 def test_the_manual_s_way_decrypts_a_secret(cluster, needs, tmp_path):

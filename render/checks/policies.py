@@ -1,6 +1,5 @@
 """The check that NetworkPolicies let each known caller through."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
@@ -8,16 +7,8 @@ from render.checks.base import Problem, error_if
 from render.fields import FieldPath, maps
 from render.kube.document import Document
 from render.kube.placeholders import is_unknown
-from render.kube.selectors import may_share_namespace
 from render.wiring import Pod, Wiring, policies
-
-# The API server calls these kinds' Services.
-_CALLED_BY_THE_SERVER = (
-    "MutatingWebhookConfiguration",
-    "ValidatingWebhookConfiguration",
-    "APIService",
-    "CustomResourceDefinition",
-)
+from render.wiring.webhooks import called_by_the_server
 
 
 def policy_blocks_port(wiring: Wiring) -> Iterator[Problem]:
@@ -33,7 +24,7 @@ def policy_blocks_port(wiring: Wiring) -> Iterator[Problem]:
     def has_unknowns() -> bool:
         return any(is_unknown(str(each.data.get("spec"))) for each in wiring.policies)
 
-    called = _called_by_the_server(wiring)
+    called = called_by_the_server(wiring)
     for pod in wiring.pods:
         if not (selecting := wiring.policies_on(pod)):
             continue
@@ -62,21 +53,6 @@ def _needed(wiring: Wiring, pod: Pod, called: dict[int, Document]) -> dict[int, 
             found[scrape.port] = f", which {scrape.monitor.document} scrapes"
     found |= {each.port: f" of {each.container.name}" for each in pod.listeners if each.is_proxy}
     return {port: (what, next((each.path for each in pod.on_port(port)), ())) for port, what in found.items()}
-
-
-def _called_by_the_server(wiring: Wiring) -> dict[Pod, dict[int, Document]]:
-    calls = defaultdict(list)
-    for reference in wiring.references(*_CALLED_BY_THE_SERVER):
-        if reference.rule.use == "calls":
-            calls[reference.name].append(reference)
-    called: dict[Pod, dict[int, Document]] = defaultdict(dict)
-    for pod, routes in wiring.routes.items():
-        for route in routes:
-            for reference in calls.get(route.service.document.name, ()):
-                is_its_service = may_share_namespace(wiring.namespace_meant(reference), route.service.namespace)
-                if is_its_service and route.port and reference.port == route.entry.get("port"):
-                    called[pod].setdefault(route.port, reference.document)
-    return called
 
 
 def _admits_only_pods(selecting: list[Document], pod: Pod, port: int) -> bool:

@@ -1,8 +1,9 @@
 """What to do about a change that the API server refuses, where recreating the object would destroy data."""
 
-from render.fields import dig, maps, string
+from render.fields import maps, string
 from render.kube.document import Document
 from render.kube.kinds import is_built_in
+from render.transform.gitops import is_kept
 
 _INSTEAD = {
     "CustomResourceDefinition": "deleting a CRD deletes all its objects, so undo the change, or add a CRD of a new name"
@@ -16,13 +17,26 @@ def instead(old: Document) -> str:
     """Empty for an object that can be deleted and made again with nothing lost."""
     if is_built_in(old.group) and old.kind in _INSTEAD:
         return _INSTEAD[old.kind]
-    if string(old.annotations, "helm.sh/resource-policy") == "keep":
+    if is_kept(old):
         return "it is marked to be kept, so undo the change, or add an object of a new name"
-    if dig(old.data, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete":
+    if _deletes_its_claims(old):
         return "deleting it deletes its claims, so first set `whenDeleted: Retain` in an upgrade of its own"
     if not is_built_in(old.group):  # It may stand for a database or a bucket, and the files do not show that.
         return "its operator may delete data with it, so undo the change, or do as the operator's manual says"
     return ""
+
+
+def why_not_deleted(old: Document) -> str:
+    """Empty for an object that may be pruned."""
+    if is_built_in(old.group) and old.kind in ("Namespace", *_INSTEAD):
+        return "it holds data"
+    if is_kept(old):
+        return "it is marked to be kept"
+    return "its claims would go with it" if _deletes_its_claims(old) else ""
+
+
+def _deletes_its_claims(old: Document) -> bool:
+    return string(old.data, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"
 
 
 def stored_version_dropped(old: Document, new: Document) -> str:

@@ -4,6 +4,7 @@ from render.fields import ensure_map, string
 from render.kube.document import Document
 
 FLUX_MAY_RECREATE = "kustomize.toolkit.fluxcd.io/force"
+_FLUX_PRUNE = "kustomize.toolkit.fluxcd.io/prune"
 _ARGO_OPTIONS = "argocd.argoproj.io/sync-options"
 _HOOKS_OF_AN_INSTALL = {"pre-install", "post-install", "pre-upgrade", "post-upgrade", "crd-install"}
 
@@ -22,7 +23,7 @@ def for_any_tool(documents: list[Document]) -> tuple[list[Document], list[str]]:
             continue
         if hooks and document.kind in ("Job", "Pod") and not document.is_encrypted:
             ensure_map(document.data, "metadata", "annotations").setdefault(FLUX_MAY_RECREATE, "enabled")
-        if string(document.annotations, "helm.sh/resource-policy").strip().lower() == "keep":
+        if _helm_keeps(document):
             keep(document)
         kept.append(document)
     return kept, notes
@@ -37,6 +38,18 @@ def _has_a_twin(hook: Document, documents: list[Document]) -> bool:
     return any(not each.namespace or not hook.namespace or each.namespace == hook.namespace for each in twins)
 
 
+def _helm_keeps(document: Document) -> bool:
+    return string(document.annotations, "helm.sh/resource-policy").strip().lower() == "keep"
+
+
+def is_kept(document: Document) -> bool:
+    """Whether it is marked so, for any of the three tools."""
+    notes = document.annotations
+    return (
+        _helm_keeps(document) or notes.get(_FLUX_PRUNE) == "disabled" or "Prune=false" in string(notes, _ARGO_OPTIONS)
+    )
+
+
 def keep(document: Document) -> None:
     """Neither tool will prune it, or delete it with its app."""
     if document.is_encrypted:
@@ -45,4 +58,4 @@ def keep(document: Document) -> None:
     options = [each.strip() for each in string(notes, _ARGO_OPTIONS).split(",") if each.strip()]
     given = {each.partition("=")[0] for each in options}
     notes[_ARGO_OPTIONS] = ",".join([*options, *(f"{name}=false" for name in ("Prune", "Delete") if name not in given)])
-    notes.setdefault("kustomize.toolkit.fluxcd.io/prune", "disabled")
+    notes.setdefault(_FLUX_PRUNE, "disabled")
