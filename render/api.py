@@ -9,7 +9,6 @@ from typing import Any, ParamSpec, TypeVar, Unpack, overload
 
 import msgspec
 
-from render.compare import documented
 from render.compare.differences import Difference, compare
 from render.compare.documented import Drift
 from render.compare.golden import Outcome
@@ -212,10 +211,10 @@ def matrix(
 
     `all_ports` adds those on the pod network. `node_groups` says where pods run, where their files do not show it.
     """
-    wiring = matrices.wire(manifests, Composed(commands.read(MatrixOptions, options)), _warn)
+    wiring = matrices.wire(manifests, Composed(commands.read(MatrixOptions, options)), _warn, against is not None)
     groups = {name: _names(given) for name, given in _checked("node_groups", node_groups or {}, dict).items()}
     rows = matrices.matrix(wiring, all_ports, groups, lambda note: None)
-    return rows if against is None else documented.compare(rows, _path("against", against))
+    return rows if against is None else matrices.drift(wiring, rows, _path("against", against))
 
 
 @_public

@@ -142,7 +142,6 @@ def check(arguments: Namespace, terminal: Terminal) -> int:
 
 
 def matrix(arguments: Namespace, terminal: Terminal) -> int:
-    from render.compare import documented
     from render.jobs import matrix as job
     from render.reports import matrix as reports
     from render.reports.mermaid import flowchart
@@ -150,7 +149,7 @@ def matrix(arguments: Namespace, terminal: Terminal) -> int:
     if arguments.format == "mermaid" and (arguments.against or arguments.node_group):
         raise RenderError("--against and --node-group have no effect on a chart", "drop them, or use another --format")
     config = Composed(_sections(arguments, options.MatrixOptions))
-    wiring = job.wire(terminal.inputs(arguments.files), config, terminal.note)
+    wiring = job.wire(terminal.inputs(arguments.files), config, terminal.note, bool(arguments.against))
     if arguments.format == "mermaid":
         terminal.write(flowchart(wiring, arguments.all))
         return 0
@@ -160,7 +159,7 @@ def matrix(arguments: Namespace, terminal: Terminal) -> int:
     if not arguments.against:
         terminal.write(reports.FORMATS[arguments.format](rows))
         return 0
-    drift = documented.compare(rows, arguments.against)
+    drift = job.drift(wiring, rows, arguments.against)
     terminal.write(reports.drift(drift, arguments.format))
     terminal.say(f"{count(len(drift.added), 'row')} added, {len(drift.gone)} gone")
     return 1 if drift.added else 0

@@ -24,8 +24,8 @@ class Drift(Struct, frozen=True):
     gone: list[Row]
 
 
-def compare(rows: list[Row], path: PathLike) -> Drift:
-    """As in commatrix, a row is known by its node group, port and protocol."""
+def compare(rows: list[Row], path: PathLike, namespaces: set[str]) -> Drift:
+    """As in commatrix, a row is known by its node group, port and protocol. Only one of `namespaces` can be gone."""
     documented, ranges = _read(path)
 
     def identity(row: Row) -> tuple[str, int, str]:
@@ -38,7 +38,7 @@ def compare(rows: list[Row], path: PathLike) -> Drift:
 
     known, ours = set(map(identity, documented)), set(map(identity, rows))
     added = [each for each in rows if identity(each) not in known and not is_in_a_range(each)]
-    return Drift(added, [each for each in documented if identity(each) not in ours])
+    return Drift(added, [each for each in documented if identity(each) not in ours and each.namespace in namespaces])
 
 
 def _read(path: PathLike) -> tuple[list[Row], list[tuple[str, range]]]:

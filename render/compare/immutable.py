@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from msgspec import Struct
 
+from render.compare.machines import is_a_machine_template
 from render.compare.stored import shape_of, stored
 from render.fields import Map, dig, mapping, maps, same, sequence, string
 from render.kube.document import Document
@@ -162,6 +163,11 @@ def refused(old: Document, new: Document, schemas: Schemas) -> list[Path]:
     is_run_by_helm = new.identity.hook and FLUX_MAY_RECREATE not in new.annotations
     if not new.name or is_run_by_helm or "argocd.argoproj.io/hook" in new.annotations:
         return []  # It is made anew each time.
+    if is_a_machine_template(new):
+        fixed = ("spec", "template", "spec")
+        return (
+            [] if old.api_version != new.api_version or same(dig(old.data, *fixed), dig(new.data, *fixed)) else [fixed]
+        )
     if not is_built_in(new.group):
         return list(_by_its_crd(old.data, new.data, mapping(schemas.version(new), "schema", "openAPIV3Schema")))
     rows = [row for row in _FIXED if new.kind in row.kinds.split()]

@@ -1,5 +1,6 @@
 """What to do about a change that the API server refuses, where recreating the object would destroy data."""
 
+from render.compare.machines import is_a_machine_template
 from render.fields import maps, string
 from render.kube.document import Document
 from render.kube.kinds import is_built_in
@@ -21,7 +22,8 @@ def instead(old: Document) -> str:
         return "it is marked to be kept, so undo the change, or add an object of a new name"
     if _deletes_its_claims(old):
         return "deleting it deletes its claims, so first set `whenDeleted: Retain` in an upgrade of its own"
-    if not is_built_in(old.group):  # It may stand for a database or a bucket, and the files do not show that.
+    # It may stand for a database or a bucket, and the files do not show that.
+    if not is_built_in(old.group) and not is_a_machine_template(old):
         return "its operator may delete data with it, so undo the change, or do as the operator's manual says"
     return ""
 

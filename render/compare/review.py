@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from render.compare import extra, permissions
+from render.compare import extra, machines, permissions
 from render.compare.differences import Difference, compare
 from render.compare.masks import Masks
 from render.image.reference import repository_of
@@ -26,6 +26,7 @@ class Review(Struct):
     refused: list[str] = []
     """Changes that the server will refuse, to objects that must not be recreated."""
     recreate: list[str] = []
+    machines: list[str] = []
     permissions: list[str] = []
     images: list[str] = []
     ports: list[str] = []
@@ -45,6 +46,8 @@ def of_manifests(before: list[Document], after: list[Document], masks: Masks, va
             found.refused.append(f"! {subject}, in {', '.join(fields)}: {instead}")
         else:
             found.recreate.append(f"! {subject}, since the server will refuse to change {', '.join(fields)}")
+    if found.differences:
+        found.machines = machines.effects(before, after)
     if any(each.kind in permissions.KINDS for each in found.differences):
         found.permissions = permissions.gained(before, after)
     return found

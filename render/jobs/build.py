@@ -218,7 +218,7 @@ def _recipe(context: Context) -> Recipe:
 
 
 def _extra(plan: Plan, recipe: Recipe, folder: Path) -> dict[str, str]:
-    files = plan.extra(folder) if plan.extra else {}
+    files = plan.extra(folder) if callable(plan.extra) else plan.extra or {}
     return {path: file if isinstance(file, str) else _nested(file, recipe) for path, file in files.items()}
 
 

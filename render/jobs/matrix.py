@@ -1,18 +1,37 @@
 """The communication matrix of some manifests."""
 
+import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
+from render.compare import documented
+from render.errors import Position, RenderError
 from render.jobs.criteria import Criteria
 from render.manifests import inputs
-from render.manifests.salvage import Note
+from render.manifests.salvage import Note, unread_listeners
 from render.options.sections import Composed
+from render.system.files import PathLike
 from render.wiring import Wiring
 from render.wiring.matrix import Placements, Row
 from render.wiring.matrix import matrix as rows_of
 
 
-def wire(manifests: inputs.Manifests, config: Composed, note: Note) -> Wiring:
-    return Criteria.of(config).wire_input(manifests, inputs.read(manifests, note))
+def wire(manifests: inputs.Manifests, config: Composed, note: Note, is_a_gate: bool = False) -> Wiring:
+    """A gate does not pass over a file that may hold a listener."""
+    given = list(inputs.each(manifests))
+    documents = inputs.read(given, note)
+    used = {each.source.file for each in documents}
+    folders = [Path(each) for each in given if isinstance(each, str | os.PathLike) and os.path.isdir(each)]
+    for path in (path for folder in folders if is_a_gate for path in unread_listeners(folder, used)):
+        fix = "render it first, or name only the files and folders that hold manifests"
+        raise RenderError("may open a port on a node, and cannot be read as manifests", fix, Position(str(path)))
+    return Criteria.of(config).wire_input(manifests, documents)
+
+
+def drift(wiring: Wiring, rows: list[Row], against: PathLike) -> documented.Drift:
+    namespaces = {*map(wiring.namespace_of, wiring.documents), *(pod.namespace for pod in wiring.pods)} - {""}
+    namespaces |= {each.name for each in wiring.by_kind["Namespace"]} | {row.namespace for row in rows}
+    return documented.compare(rows, against, namespaces)
 
 
 def matrix(wiring: Wiring, all_ports: bool, node_groups: Mapping[str, Sequence[str]], note: Note) -> list[Row]:

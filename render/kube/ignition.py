@@ -13,6 +13,7 @@ from render.limits import MAX_BYTES
 from render.yamlio.split import load_all
 from render.yamlio.writer import dump
 
+POOL_LABEL = "machineconfiguration.openshift.io/role"
 _FILES = ("spec", "config", "storage", "files")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -29,8 +29,8 @@ class Plan(Struct):
 
     documents: list[Document]
     protect: Sequence[Protect] = ()
-    extra: Callable[[Path], dict[str, str | Plan]] | None = None
-    """Given the folder `extra`, its files by relative path. Only called when they are wanted.
+    extra: Mapping[str, str | Plan] | Callable[[Path], Mapping[str, str | Plan]] | None = None
+    """Other files, by relative path; or a function that gets the folder `extra`, and is called if they are wanted.
 
     A `Plan` among them goes through the pipeline as well.
     """

@@ -16,6 +16,7 @@ _SIGNS = {"added": "+", "removed": "-", "changed": "!"}
 _HEADLINES = {
     "refused": "The server will refuse these, and they may hold data",
     "recreate": "Must be recreated",
+    "machines": "Machines",
     "permissions": "Permissions gained",
     "images": "Images",
     "ports": "Host ports",
@@ -138,7 +139,9 @@ def _objects(review: Review) -> dict[str, str]:
 
 def json(reviews: list[Review]) -> str:
     if len(reviews) == 1 and not reviews[0].target:
-        return as_json({key: getattr(reviews[0], key) for key in ("refused", "recreate", "permissions", "differences")})
+        return as_json(
+            {key: getattr(reviews[0], key) for key in ("refused", "recreate", "machines", "permissions", "differences")}
+        )
     return as_json({"targets": reviews})
 
 

@@ -17,6 +17,7 @@ from jinja2.utils import Namespace
 
 from render.errors import RenderError
 from render.limits import CHARACTERS_PER_NODE, MAX_TEMPLATE_STEPS
+from render.templating.filters import text
 
 _ALLOWANCE = 16_000_000
 """Characters that may be handled before a render counts as heavy."""
@@ -32,7 +33,7 @@ _PROPORTIONAL = frozenset(
     "b64encode b64decode base64 b64enc b64dec sha256 sha256sum to_json toJson tojson to_yaml toYaml shell_quote"
     " data_url indent nindent trim join string quote safe upper lower title capitalize replace int abs list map select"
     " reject selectattr rejectattr sort dictsort unique reverse min max eq equalto == ne != in startswith endswith"
-    " split splitlines strip lstrip rstrip removeprefix removesuffix partition rpartition".split()
+    " from_yaml split splitlines strip lstrip rstrip removeprefix removesuffix partition rpartition".split()
 )
 _CHEAP_ON_NUMBERS = frozenset({"odd", "even", "divisibleby", "*", "%"})
 _LARGEST_NUMBER = 2**64
@@ -71,6 +72,8 @@ class Budget:
             for each in arguments:
                 factor += abs(each) if isinstance(each, int) else self._size(each)
             self._spend(self._size(subject) * factor)
+            if name == "from_yaml" and "*" in text(subject):  # With aliases, a short text can stand for much.
+                raise TooHeavy
         elif name not in _CHEAP_ON_NUMBERS or not all(map(_is_small_number, (subject, *arguments))):
             raise TooHeavy
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from render.fields import Map, canonical, mapping, maps, string
+from render.kube.ignition import POOL_LABEL
 from render.kube.selectors import label_text, meets
 from render.wiring.binds import scope_of
 from render.wiring.containers import Listener, port_number
 from render.wiring.pods import Pod
 
 _ROLE = "node-role.kubernetes.io/"
-_POOL_LABEL = "machineconfiguration.openshift.io/role"
 # A group's role labels. Those of `master` and `arbiter` are NoSchedule taints too; other pools are workers.
 _UNNAMED = "(another)"
 _TAINTED = {"master": ("master", "control-plane"), "arbiter": ("arbiter",)}
@@ -57,7 +57,7 @@ def _terms(pod: Pod) -> list[list[Map]]:
 
 
 def _pool(pod: Pod) -> str:
-    return label_text(pod.document.labels.get(_POOL_LABEL)) if pod.is_static else ""
+    return label_text(pod.document.labels.get(POOL_LABEL)) if pod.is_static else ""
 
 
 def placement(pod: Pod) -> str:

@@ -70,6 +70,38 @@ def test_against_a_documented_matrix(cli, tmp_path, form):
     assert ([run.status for run in runs], found) == ([0, 1, 0], [[[], []], [[1002], [1001]], [[], [1001]]])
 
 
+FILE_TEMPLATE = """mode: 0644
+path: "/etc/kubernetes/manifests/relay.yaml"
+contents:
+  inline: |
+    apiVersion: v1
+    kind: Pod
+    metadata: {name: relay, namespace: demo}
+    spec:
+      hostNetwork: true
+{{- if .Relay }}
+      containers:
+      - image: {{.Images.relay}}
+        name: relay
+        ports: [{containerPort: 7002}]
+{{- end }}
+"""
+DOCUMENTED = "Protocol,Port,NodeGroup,Namespace\nTCP,22,master,host\nTCP,7001,master,demo\n"
+
+
+def test_the_gate_on_one_operator_s_repository(cli, tmp_path):
+    write(tmp_path, {"op/templates/master/relay.yaml": FILE_TEMPLATE, "op/empty.yaml": "", "m.csv": DOCUMENTED})
+    run = cli("matrix", "op", "--against=m.csv", "--format=json")
+    found = [[(row["port"], row["nodeGroup"]) for row in json.loads(run.out)[key]] for key in ("added", "gone")]
+    assert (run.status, found) == (1, [[(7002, "master")], [(7001, "master")]])
+
+
+def test_the_gate_does_not_pass_over_a_listener_that_it_cannot_read(cli, tmp_path):
+    write(tmp_path, {"op/a.yaml": workload(), "op/b.yaml.tmpl": "spec:\n  hostNetwork: true", "m.csv": DOCUMENTED})
+    run = cli("matrix", "op", "--against=m.csv")
+    assert (run.status, "b.yaml.tmpl: may open a port" in run.err, cli("matrix", "op").status) == (2, True, 0)
+
+
 def test_against_commatrix_s_own_file(cli, real):
     run = cli("matrix", real / "mco/fixed.yaml", "--against", real / "mco/commatrix-aws.csv", "--format=json")
     assert [row["port"] for row in json.loads(run.out)["added"]] == [22625]

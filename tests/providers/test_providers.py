@@ -10,6 +10,7 @@ import render
 from render.kube import stream
 from render.kube.stream import parse
 from render.manifests import inputs
+from render.providers import Plan, Provider, Settings
 from render.providers.capi.variables import substitute
 from render.wiring import Wiring
 from tests import objects
@@ -86,6 +87,34 @@ def wiring_facts(manifests):
     }
     facts["monitors"] = {each.document.name: each.document.data["spec"] for each in wiring.monitors}
     return facts
+
+
+def test_mco_does_not_fork(monkeypatch):
+    monkeypatch.setattr("os.fork", None)
+    monkeypatch.setattr("render.templating.budget._SECONDS", 60)
+    assert render.build(provider="mco").objects
+
+
+def test_the_mirror_list_has_the_control_plane_that_kubeadm_pulls(needs, real, tmp_path):
+    needs("kubeadm")
+    release, cluster = real / "cloudstack/eksd-1-21.yaml", full_cluster()
+    listed = subprocess.run(
+        ["kubeadm", "config", "images", "list", "--kubernetes-version=v1.34.0"], capture_output=True
+    )
+    wanted = set(re.findall(r"([\w-]+):", listed.stdout.decode()))
+    write(tmp_path, {"r.yaml": release.read_text().replace("v1.21.", "v1.30."), "c.yaml": objects.stream(*cluster)})
+    values = {"cluster": tmp_path / "c.yaml", "eksdRelease": tmp_path / "r.yaml"}
+    options = {"bundle": PROVIDERS / "bundles.yaml", "values": values, "mirrors": {"public.ecr.aws": "m.example.com"}}
+    pairs = render.mirror_list(provider="cloudstack-cluster", **options).pairs
+    assert {re.findall(r"([\w-]+):", source)[0] for source, _ in pairs} >= wanted > {"pause", "kube-proxy"}
+
+
+def test_a_provider_s_extra_files_may_be_a_dict(monkeypatch):
+    provider = Provider(
+        Settings, lambda context, values: Plan(parse(objects.stream(objects.config_map()), "a"), extra={"a.txt": "b"})
+    )
+    monkeypatch.setattr("render.providers.mco.PROVIDER", provider)
+    assert render.build(provider="mco").extra() == {"a.txt": "b"}
 
 
 def test_mco_matches_upstream(real):

@@ -10,6 +10,9 @@ from render.providers import Context
 from render.providers.cloudstack_cluster.cluster_file import ClusterFile
 from render.yamlio.scalars import as_text
 
+# Nodes pull these too from the `imageRepository` of the API server.
+_PULLED_BY_KUBEADM = ("kube-controller-manager-image", "kube-scheduler-image", "kube-proxy-image", "pause-image")
+
 
 class Distro(Struct, frozen=True):
     """What an EKS Distro release pins."""
@@ -63,6 +66,9 @@ def load_distro(context: Context, cluster: ClusterFile, version: str) -> Distro:
         if not (image := reference.parse(context.mirror(uri))) or len(major_minor(image.tag)) < 2:
             raise RenderError(f"has no {key}-image", "give an EKS Distro release manifest", Position(name))
         images[key] = {"imageRepository": image.repository.rpartition("/")[0], "imageTag": image.tag}
+    for asset in assets:
+        if asset.get("name") in _PULLED_BY_KUBEADM:
+            context.mirror(string(asset, "image", "uri"))  # No object names it, and the mirror must have it.
     etcd = next((each for each in components if each.get("name") == "etcd"), {})
     archives = [
         string(asset, "archive", "uri") for asset in maps(etcd, "assets") if strings(asset, "arch") == ["amd64"]

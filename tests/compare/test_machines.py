@@ -1,0 +1,55 @@
+import copy
+
+import pytest
+
+import render
+from render.compare import machines
+from render.fields import dig
+from render.manifests import inputs
+from tests.objects import TESTDATA, all_of, stream
+from tests.providers.test_providers import build_cluster, full_cluster
+
+_, PLANE, CLUSTER = (each.data for each in inputs.read(TESTDATA / "cluster-api.yaml"))
+
+
+def effects(old, path, value):
+    new = copy.deepcopy(old)
+    *parents, last = path.split(".")
+    dig(new["spec"], *parents)[last] = value
+    return [line.partition(": ")[2] for line in machines.effects(inputs.read(old), inputs.read(new))]
+
+
+@pytest.mark.parametrize(
+    ("old", "path", "value", "last"),
+    [
+        (PLANE, "version", "v1.35.0", "replaces 3 machines, since version changed"),
+        (PLANE, "version", "v1.36.0", "v1.34.1 -> v1.36.0 skips a minor version, which Cluster API refuses"),
+        (PLANE, "version", "v1.33.9", "v1.34.1 -> v1.33.9 is a downgrade, which Kubernetes does not support"),
+        (PLANE, "replicas", 5, "goes from 3 machines to 5"),
+        (
+            PLANE,
+            "kubeadmConfigSpec.clusterConfiguration.etcd",
+            {},
+            "replaces 3 machines, since kubeadmConfigSpec changed",
+        ),
+        (CLUSTER, "clusterNetwork.pods", {}, "its clusterNetwork changes, which a running cluster cannot follow"),
+    ],
+)
+def test_what_a_change_does(old, path, value, last):
+    assert effects(old, path, value)[-1] == last
+
+
+def test_coredns_changes_in_place():
+    assert effects(PLANE, "kubeadmConfigSpec.clusterConfiguration.dns", {"imageTag": "v2"}) == []
+
+
+def test_an_edited_machine_template_must_be_recreated(cli, tmp_path):
+    old = all_of(build_cluster(tmp_path, full_cluster()), "CloudStackMachineTemplate")[0]
+    new = copy.deepcopy(old)
+    new["spec"]["template"]["spec"]["offering"] = {"name": "other"}
+    (tmp_path / "a.yaml").write_text(stream(old, PLANE))
+    (tmp_path / "b.yaml").write_text(stream(new))
+    said = cli("diff", "a.yaml", "b.yaml").out
+    assert said.startswith("Must be recreated:\n  ! CloudStackMachineTemplate")
+    assert "Machines:\n  - KubeadmControlPlane control: deletes 3 machines" in said
+    assert render.upgrade(old, new)[0].action == "recreate"
