@@ -409,7 +409,8 @@ def test_the_manual_s_installer_installs_upgrades_and_removes(cluster, tmp_path)
     assert install(first, second) == ("", "new data a edit corner")
     refusal, left = install(second, version("view", "newer", storage_class="b"))
     assert ("keep PersistentVolumeClaim second/data" in refusal, left) == (True, "new data a edit corner")
-    assert install(second, []) == ("", "data")
+    unserved = objects.stream(objects.thing("policy/v1beta1", "PodSecurityPolicy", "a", None))
+    assert install(f"{second}---\n{unserved}", []) == ("", "data")
 
 
 def test_the_manual_s_way_decrypts_a_secret(cluster, needs, tmp_path):

@@ -48,6 +48,8 @@ def effects(before: list[Document], after: list[Document]) -> list[str]:
     lines = [
         f"- {old}: deletes {_machines(old)}" for key, old in olds.items() if key not in news and old.kind in _GROUPS
     ]
+    gone = (old for key, old in olds.items() if key not in news and old.kind == "Cluster")
+    lines += (f"- {old}: deletes the whole cluster, with all its machines" for old in gone)
     for key, new in news.items():
         if key in olds:
             lines += (f"! {new}: {effect}" for effect in _of_a_change(olds[key], new))

@@ -1,7 +1,7 @@
 """What to do about a change that the API server refuses, where recreating the object would destroy data."""
 
 from render.compare.machines import is_a_machine_template
-from render.fields import maps, string
+from render.fields import everything, mapping, maps, string
 from render.kube.document import Document
 from render.kube.kinds import is_built_in
 from render.transform.gitops import is_kept
@@ -12,6 +12,21 @@ _INSTEAD = {
     "PersistentVolumeClaim": "deleting a claim can delete its volume, so undo the change, or copy to a new claim",
     "PersistentVolume": "deleting a volume can delete its data, so undo the change, or copy to a new volume",
 }
+
+
+# Signs that a custom resource stands for data: how its kind ends, or a field anywhere in its spec.
+_KINDS_WITH_DATA = (
+    "Cluster",
+    "ControlPlane",
+    "Database",
+    "Instance",
+    "Bucket",
+    "Volume",
+    "Topic",
+    "Snapshot",
+    "Backup",
+)
+_FIELDS_OF_STORAGE = ("storage", "persistence", "storageClass", "storageClassName", "volumeClaimTemplate", "volume")
 
 
 def instead(old: Document) -> str:
@@ -34,6 +49,10 @@ def why_not_deleted(old: Document) -> str:
         return "it holds data"
     if is_kept(old):
         return "it is marked to be kept"
+    if not is_built_in(old.group) and not is_a_machine_template(old):
+        fields = {key for _, key in everything(mapping(old.data, "spec"))}
+        if old.kind.endswith(_KINDS_WITH_DATA) or not fields.isdisjoint(_FIELDS_OF_STORAGE):
+            return "its operator may delete data with it"
     return "its claims would go with it" if _deletes_its_claims(old) else ""
 
 

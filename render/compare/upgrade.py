@@ -1,5 +1,7 @@
 """The steps from one set of manifests to the next. Nothing here talks to a cluster."""
 
+import math
+from base64 import b64encode
 from collections.abc import Collection, Iterator
 from itertools import groupby
 from typing import Literal
@@ -7,17 +9,19 @@ from typing import Literal
 from msgspec import Struct
 
 from render.compare import immutable, recreating
-from render.fields import Map, same, string
+from render.fields import Map, mapping, same, string
 from render.kube.document import Document
 from render.kube.kinds import apply_rank, is_built_in
 from render.kube.schema.shapes import Schemas
 from render.kube.stream import in_apply_order
 from render.wiring import Wiring
 from render.wiring.webhooks import called_by_the_server
-from render.yamlio.scalars import plain
+from render.yamlio.scalars import as_text, plain
 
 Action = Literal["apply", "wait", "recreate", "delete", "keep"]
 _Key = tuple[str, str, str, str]
+_ON_INSTALL = {"pre-install", "post-install", "crd-install", "presync", "sync", "postsync"}
+_ON_UPGRADE = {"pre-upgrade", "post-upgrade", "presync", "sync", "postsync"}
 
 
 class Step(Struct, frozen=True):
@@ -53,14 +57,21 @@ class Upgrade:
         gone = [old for key, old in self._olds.items() if key not in self._news]
         changed = {key for key, new in self._news.items() if not same(self._old_data(key), new.data)}
         if changed or gone:
-            changed |= {key for key, new in self._news.items() if _is_run_each_time(new)}
-        to_write = [new for key, new in self._news.items() if key in changed]
+            changed |= {key for key, new in self._news.items() if _is_a_task(new)}
+        to_write = [new for key, new in self._news.items() if key in changed and self._is_due(new)]
         steps: list[Step] = []
-        for _, documents in groupby(to_write, key=lambda each: apply_rank(each.group, each.kind)):
+        for _, documents in groupby(sorted(to_write, key=_rank), key=_rank):
             written = {document: self._write(document) for document in documents}
             steps += written.values()
             steps += (wait for each, step in written.items() if step.action != "keep" for wait in self._waits(each))
         return steps + [self._remove(old) for old in reversed(gone)]
+
+    def _is_due(self, new: Document) -> bool:
+        """A hook runs on its own events. One that is new to a cluster belongs to an app that is being installed."""
+        if not _is_a_task(new):
+            return True
+        on_install, on_upgrade = (not _events(new).isdisjoint(each) for each in (_ON_INSTALL, _ON_UPGRADE))
+        return (on_install and self._key(new) not in self._olds) or (on_upgrade and bool(self._olds))
 
     def _old_data(self, key: _Key) -> Map | None:
         return self._olds[key].data if key in self._olds else None
@@ -70,8 +81,10 @@ class Upgrade:
             return self._step("apply", new, "it is new")
         if migration := recreating.stored_version_dropped(old, new):
             return self._step("keep", old, migration, is_refused=True)
-        if _is_run_each_time(new):
+        if _is_a_task(new):
             return self._step("recreate", new, "it is a hook, which runs on each upgrade")
+        if _is_left_with_a_default(old, new):
+            return self._step("recreate", new, "an apply cannot remove the `rollingUpdate` that the server added")
         if not (fixed := immutable.refused(old, new, self._schemas)):
             return self._step("apply", new, "it has changed")
         reason = f"{', '.join(map('.'.join, fixed))} cannot change in place"
@@ -109,11 +122,13 @@ class Upgrade:
         return document.kind in self._allowed or f"{document.kind}/{document.name}" in self._allowed
 
     def _step(self, action: Action, of: Document, reason: str, condition: str = "", is_refused: bool = False) -> Step:
-        return Step(action, of.kind, self._namespace_of(of), of.name, reason, plain(of.data), condition, is_refused)
+        return Step(action, of.kind, self._namespace_of(of), of.name, reason, _to_apply(of), condition, is_refused)
 
     def _by_key(self, documents: list[Document]) -> dict[_Key, Document]:
         found: dict[_Key, Document] = {}
         for document in in_apply_order(documents):
+            if (events := _events(document)) and events.isdisjoint(_ON_INSTALL | _ON_UPGRADE):
+                continue  # It is for a test, a rollback or an uninstall.
             if not document.name:
                 raise document.error("it has no name, so an upgrade cannot find it again", "give it `metadata.name`")
             if not same(found.setdefault(self._key(document), document).data, document.data):
@@ -129,6 +144,34 @@ class Upgrade:
         return "" if self._schemas.is_namespaced(document) is False else document.namespace or self._namespace
 
 
-def _is_run_each_time(document: Document) -> bool:
-    is_a_hook = document.identity.hook or "argocd.argoproj.io/hook" in document.annotations
-    return bool(is_a_hook) and document.kind in ("Job", "Pod")
+def _events(document: Document) -> set[str]:
+    """Those of a hook, in Helm's or Argo CD's words."""
+    named = document.identity.hook or string(document.annotations, "argocd.argoproj.io/hook")
+    return set(named.lower().replace(",", " ").split())
+
+
+def _is_a_task(document: Document) -> bool:
+    return document.kind in ("Job", "Pod") and bool(_events(document))
+
+
+def _rank(document: Document) -> float:
+    if document.group == "cert-manager.io":  # A pod may not start until its certificate is made.
+        return apply_rank("apps", "Deployment") - 0.5
+    if _is_a_task(document) and all(each.startswith("post") for each in _events(document)):
+        return math.inf
+    return apply_rank(document.group, document.kind)
+
+
+def _is_left_with_a_default(old: Document, new: Document) -> bool:
+    was, now = (mapping(each.data, "spec", "strategy") for each in (old, new))
+    is_new = now.get("type") == "Recreate" != was.get("type")
+    return (new.group, new.kind) == ("apps", "Deployment") and is_new and not was.get("rollingUpdate")
+
+
+def _to_apply(document: Document) -> Map:
+    """A server-side apply never removes a key that came as `stringData`, so that becomes `data`."""
+    found: Map = plain(document.data)
+    if (document.group, document.kind) == ("", "Secret") and mapping(found, "stringData") and not document.is_encrypted:
+        encoded = {key: b64encode(as_text(text).encode()).decode() for key, text in found.pop("stringData").items()}
+        found["data"] = mapping(found, "data") | encoded
+    return found

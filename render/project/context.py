@@ -20,6 +20,7 @@ from render.project.values import Values
 from render.system.download import is_url, shown
 from render.system.files import read_text
 from render.templating.variables import standard
+from render.yamlio.scalars import as_text
 
 if TYPE_CHECKING:
     from render.project.chart_calls import Call
@@ -59,7 +60,8 @@ class Context:
 
     @cached_property
     def bundle(self) -> Bundle:
-        return self.bundle_for(self.values.data.get("kubeVersion"))
+        of_the_cluster = as_text(self.target.settings.setting("kubeVersion").value or "")
+        return self.bundle_for(self.values.data.get("kubeVersion") or ".".join(of_the_cluster.split(".")[:2]))
 
     @property
     def all_values(self) -> list[Any]:

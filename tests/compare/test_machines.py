@@ -39,6 +39,12 @@ def test_what_a_change_does(old, path, value, last):
     assert effects(old, path, value)[-1] == last
 
 
+def test_a_cluster_that_is_gone():
+    assert machines.effects(inputs.read(CLUSTER), []) == [
+        "- Cluster edge: deletes the whole cluster, with all its machines"
+    ]
+
+
 def test_coredns_changes_in_place():
     assert effects(PLANE, "kubeadmConfigSpec.clusterConfiguration.dns", {"imageTag": "v2"}) == []
 

@@ -71,6 +71,33 @@ def test_a_hook_runs_again_only_if_something_changes():
     assert (plan(hook, hook), plan(hook, [hook, NAMESPACE])) == ([], ["apply Namespace", "recreate Job"])
 
 
+@pytest.mark.parametrize(
+    ("events", "on_install", "on_upgrade"),
+    [("pre-delete", False, False), ("test", False, False), ("post-install", True, False), ("pre-upgrade", False, True)],
+)
+def test_a_hook_runs_only_on_its_events(events, on_install, on_upgrade):
+    hook = workload(kind="Job")
+    hook["metadata"]["annotations"] = {"helm.sh/hook": events}
+    assert ("apply Job" in plan([], hook), "recreate Job" in plan(hook, [hook, POOL])) == (on_install, on_upgrade)
+
+
+def test_a_custom_resource_that_seems_to_hold_data_is_kept():
+    gone = [thing("example.com/v1", "Cluster", "a", "shop"), {**POOL, "spec": {"storage": {"size": "1Gi"}}}]
+    assert plan(gone, []) == ["keep Pool", "keep Cluster"]
+
+
+def test_a_certificate_comes_before_the_pods_that_mount_it():
+    assert plan([], [workload(), thing("cert-manager.io/v1", "Certificate", "a", "a")])[0] == "apply Certificate"
+
+
+def test_what_an_apply_cannot_remove():
+    old, new = workload(), workload()
+    new["spec"]["strategy"] = {"type": "Recreate"}
+    assert (plan(old, new), plan(new, old)) == (["recreate Deployment"], ["apply Deployment"])
+    [step] = render.upgrade([], {**thing("v1", "Secret", "a", "a"), "stringData": {"a": "b"}})
+    assert (step.object["data"], "stringData" in step.object) == ({"a": "Yg=="}, False)
+
+
 def test_a_webhook_s_deployment_is_awaited():
     server = workload()
     namespace, labels = server["metadata"]["namespace"], server["spec"]["template"]["metadata"]["labels"]

@@ -103,10 +103,18 @@ def test_the_mirror_list_has_the_control_plane_that_kubeadm_pulls(needs, real, t
     )
     wanted = set(re.findall(r"([\w-]+):", listed.stdout.decode()))
     write(tmp_path, {"r.yaml": release.read_text().replace("v1.21.", "v1.30."), "c.yaml": objects.stream(*cluster)})
-    values = {"cluster": tmp_path / "c.yaml", "eksdRelease": tmp_path / "r.yaml"}
-    options = {"bundle": PROVIDERS / "bundles.yaml", "values": values, "mirrors": {"public.ecr.aws": "m.example.com"}}
-    pairs = render.mirror_list(provider="cloudstack-cluster", **options).pairs
+    config = "provider: cloudstack-cluster\nvalues: {cluster: c.yaml, eksdRelease: r.yaml}\n"
+    write(tmp_path, {"render.yaml": config + "mirrors: {public.ecr.aws: m.example.com}"})
+    pairs = render.mirror_list(project=tmp_path, bundle=PROVIDERS / "bundles.yaml").pairs
     assert {re.findall(r"([\w-]+):", source)[0] for source, _ in pairs} >= wanted > {"pause", "kube-proxy"}
+
+
+def test_a_bundle_s_entry_is_that_of_the_cluster_s_version(tmp_path):
+    write(tmp_path, {"a.yaml.j2": '{apiVersion: v1, kind: ConfigMap, metadata: {name: "v{{ bundle.version }}"} }'})
+    options = {"sources": [str(tmp_path / "a.yaml.j2")], "bundle": PROVIDERS / "bundles.yaml"}
+    assert render.build(kube_version="v1.9.4", **options).objects[0]["metadata"]["name"] == "v1.9"
+    with pytest.raises(render.RenderError, match="is not in the bundle"):
+        render.build(kube_version="1.31", **options)
 
 
 def test_a_provider_s_extra_files_may_be_a_dict(monkeypatch):
