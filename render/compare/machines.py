@@ -45,11 +45,9 @@ def is_a_machine_template(document: Document) -> bool:
 
 def effects(before: list[Document], after: list[Document]) -> list[str]:
     olds, news = ({each.identity: each for each in side if is_of_cluster_api(each)} for side in (before, after))
-    lines = [
-        f"- {old}: deletes {_machines(old)}" for key, old in olds.items() if key not in news and old.kind in _GROUPS
-    ]
-    gone = (old for key, old in olds.items() if key not in news and old.kind == "Cluster")
-    lines += (f"- {old}: deletes the whole cluster, with all its machines" for old in gone)
+    gone = [old for key, old in olds.items() if key not in news]
+    lines = [f"- {old}: deletes {_machines(old)}" for old in gone if old.kind in _GROUPS]
+    lines += (f"- {old}: deletes the whole cluster, with all its machines" for old in gone if old.kind == "Cluster")
     for key, new in news.items():
         if key in olds:
             lines += (f"! {new}: {effect}" for effect in _of_a_change(olds[key], new))

@@ -14,14 +14,15 @@ from render.kube.document import Document
 from render.kube.kinds import apply_rank, is_built_in
 from render.kube.schema.shapes import Schemas
 from render.kube.stream import in_apply_order
+from render.transform.gitops import ARGO_ON_SYNC, HELM_ON_INSTALL, HELM_ON_UPGRADE, hook_events
 from render.wiring import Wiring
 from render.wiring.webhooks import called_by_the_server
 from render.yamlio.scalars import as_text, plain
 
 Action = Literal["apply", "wait", "recreate", "delete", "keep"]
 _Key = tuple[str, str, str, str]
-_ON_INSTALL = {"pre-install", "post-install", "crd-install", "presync", "sync", "postsync"}
-_ON_UPGRADE = {"pre-upgrade", "post-upgrade", "presync", "sync", "postsync"}
+_ON_INSTALL = HELM_ON_INSTALL | ARGO_ON_SYNC
+_ON_UPGRADE = HELM_ON_UPGRADE | ARGO_ON_SYNC
 
 
 class Step(Struct, frozen=True):
@@ -70,7 +71,7 @@ class Upgrade:
         """A hook runs on its own events. One that is new to a cluster belongs to an app that is being installed."""
         if not _is_a_task(new):
             return True
-        on_install, on_upgrade = (not _events(new).isdisjoint(each) for each in (_ON_INSTALL, _ON_UPGRADE))
+        on_install, on_upgrade = (not hook_events(new).isdisjoint(each) for each in (_ON_INSTALL, _ON_UPGRADE))
         return (on_install and self._key(new) not in self._olds) or (on_upgrade and bool(self._olds))
 
     def _old_data(self, key: _Key) -> Map | None:
@@ -127,7 +128,7 @@ class Upgrade:
     def _by_key(self, documents: list[Document]) -> dict[_Key, Document]:
         found: dict[_Key, Document] = {}
         for document in in_apply_order(documents):
-            if (events := _events(document)) and events.isdisjoint(_ON_INSTALL | _ON_UPGRADE):
+            if (events := hook_events(document)) and events.isdisjoint(_ON_INSTALL | _ON_UPGRADE):
                 continue  # It is for a test, a rollback or an uninstall.
             if not document.name:
                 raise document.error("it has no name, so an upgrade cannot find it again", "give it `metadata.name`")
@@ -144,20 +145,14 @@ class Upgrade:
         return "" if self._schemas.is_namespaced(document) is False else document.namespace or self._namespace
 
 
-def _events(document: Document) -> set[str]:
-    """Those of a hook, in Helm's or Argo CD's words."""
-    named = document.identity.hook or string(document.annotations, "argocd.argoproj.io/hook")
-    return set(named.lower().replace(",", " ").split())
-
-
 def _is_a_task(document: Document) -> bool:
-    return document.kind in ("Job", "Pod") and bool(_events(document))
+    return document.kind in ("Job", "Pod") and bool(hook_events(document))
 
 
 def _rank(document: Document) -> float:
     if document.group == "cert-manager.io":  # A pod may not start until its certificate is made.
         return apply_rank("apps", "Deployment") - 0.5
-    if _is_a_task(document) and all(each.startswith("post") for each in _events(document)):
+    if _is_a_task(document) and all(each.startswith("post") for each in hook_events(document)):
         return math.inf
     return apply_rank(document.group, document.kind)
 

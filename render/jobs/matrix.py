@@ -20,12 +20,22 @@ def wire(manifests: inputs.Manifests, config: Composed, note: Note, is_a_gate: b
     """A gate does not pass over a file that may hold a listener."""
     given = list(inputs.each(manifests))
     documents = inputs.read(given, note)
-    used = {each.source.file for each in documents}
-    folders = [Path(each) for each in given if isinstance(each, str | os.PathLike) and os.path.isdir(each)]
-    for path in (path for folder in folders if is_a_gate for path in unread_listeners(folder, used)):
-        fix = "render it first, or name only the files and folders that hold manifests"
-        raise RenderError("may open a port on a node, and cannot be read as manifests", fix, Position(str(path)))
+    if is_a_gate:
+        _refuse_unread_listeners(given, used={each.source.file for each in documents})
     return Criteria.of(config).wire_input(manifests, documents)
+
+
+def _refuse_unread_listeners(given: list[inputs.Manifest], used: set[str]) -> None:
+    for each in given:
+        if (
+            isinstance(each, str | os.PathLike)
+            and os.path.isdir(each)
+            and (unread := unread_listeners(Path(each), used))
+        ):
+            fix = "render it first, or name only the files and folders that hold manifests"
+            raise RenderError(
+                "may open a port on a node, and cannot be read as manifests", fix, Position(str(unread[0]))
+            )
 
 
 def drift(wiring: Wiring, rows: list[Row], against: PathLike) -> documented.Drift:

@@ -6,7 +6,15 @@ from render.kube.document import Document
 FLUX_MAY_RECREATE = "kustomize.toolkit.fluxcd.io/force"
 _FLUX_PRUNE = "kustomize.toolkit.fluxcd.io/prune"
 _ARGO_OPTIONS = "argocd.argoproj.io/sync-options"
-_HOOKS_OF_AN_INSTALL = {"pre-install", "post-install", "pre-upgrade", "post-upgrade", "crd-install"}
+HELM_ON_INSTALL = {"pre-install", "post-install", "crd-install"}
+HELM_ON_UPGRADE = {"pre-upgrade", "post-upgrade"}
+ARGO_ON_SYNC = {"presync", "sync", "postsync"}
+
+
+def hook_events(document: Document) -> set[str]:
+    """In Helm's or Argo CD's words. Empty for an object that is no hook."""
+    named = document.identity.hook or string(document.annotations, "argocd.argoproj.io/hook")
+    return set(named.lower().replace(",", " ").split())
 
 
 def for_any_tool(documents: list[Document]) -> tuple[list[Document], list[str]]:
@@ -15,7 +23,7 @@ def for_any_tool(documents: list[Document]) -> tuple[list[Document], list[str]]:
     kept, notes = [], []
     for document in documents:
         hooks = document.identity.hook
-        if hooks and _HOOKS_OF_AN_INSTALL.isdisjoint(hooks.lower().replace(",", " ").split()):
+        if hooks and hook_events(document).isdisjoint(HELM_ON_INSTALL | HELM_ON_UPGRADE):
             notes.append(f"{document} is left out, since Helm runs it only on {hooks}")
             continue
         if hooks and document.identity._replace(hook="", namespace="") in ordinary and _has_a_twin(document, documents):
