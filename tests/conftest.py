@@ -40,8 +40,9 @@ def real():
     return Path(os.environ["RENDER_REAL_DATA"]).resolve()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def cluster(needs, tmp_path_factory):
+    """Each file gets a server of its own, so that none depends on what another left there."""
     needs(*control.PROGRAMS)
     with control.control_plane(tmp_path_factory.mktemp("cluster")) as running:
         yield running
