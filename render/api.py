@@ -272,7 +272,7 @@ def values(
     offline: bool = False,
     **options: Unpack[ValuesOptions],
 ) -> list[listings.SetValue]:
-    """A target's values, each with the file and line that set it."""
+    """A target's values, each with the file and line that set it; then those that its provider also takes."""
     chosen = choose(_project(project), _names(target), _overrides(ValuesOptions, options))
     return listings.values(_runner(offline), only(chosen))
 

@@ -392,7 +392,8 @@ def test_the_manual_s_installer_installs_upgrades_and_removes(cluster, tmp_path)
         claim = objects.thing("v1", "PersistentVolumeClaim", "data", None)
         claim["spec"] = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
         claim["spec"]["storageClassName"] = storage_class
-        text = objects.stream(binding, claim, objects.thing("v1", "ConfigMap", settings, None))
+        config = objects.thing("v1", "ConfigMap", settings, None) | {"data": {"greeting": "\N{WAVING HAND SIGN}"}}
+        text = objects.stream(binding, claim, config)
         objects.write(tmp_path, {"in.yaml": f"{custom}---\n{text}"})
         return render.build(sources=[str(tmp_path / "in.yaml")], namespace="second", create_namespace=True).to_yaml()
 

@@ -1,11 +1,15 @@
 """Checks on images: that each can be pulled, is pinned by digest, and comes from a mirror."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from render.checks.base import Problem, error_if
-from render.fields import numbered, path_to, string
+from render.fields import FieldPath, numbered, path_to, string
 from render.image import reference, visitor
+from render.image.visitor import Found
+from render.kube.document import Document
 from render.kube.kinds import CONTAINER_LISTS, is_built_in
 from render.kube.placeholders import assume_defaults
 from render.wiring import Wiring
@@ -32,26 +36,41 @@ def image_invalid(wiring: Wiring) -> Iterator[Problem]:
 
 
 def image_unpinned(wiring: Wiring) -> Iterator[Problem]:
-    """An image has no digest, so that its tag may come to mean another. Off until `deny` names it."""
+    """An image has no digest, so that its tag may come to mean another. Off until `deny` names it.
 
-    def is_pinned(text: str) -> bool:
-        image = reference.parse(text)
-        return bool(image and image.digest)
-
-    return _failing(wiring, is_pinned, "has no digest", "run `render lock`, or pin it in the bundle")
+    One that can only be pulled by its tag, as kubeadm's are, passes if it is locked and comes from a mirror.
+    """
+    for document, path, found in _images(wiring):
+        image = reference.parse(found.text)
+        if (image and image.digest) or (found.is_by_tag and found.text in wiring.images.held):
+            continue
+        if found.is_by_tag:
+            fix = "run `render lock`, and add its registry to `mirrors`; the mirror list then holds the tag in place"
+            yield _problem(document, path, found, "can only be pulled by its tag", fix)
+        else:
+            yield _problem(document, path, found, "has no digest", "run `render lock`, or pin it in the bundle")
 
 
 def image_unmirrored(wiring: Wiring) -> Iterator[Problem]:
     """An image does not come from one of the places that `mirrors` leads to. Off until `deny` names it."""
-    return _failing(wiring, wiring.images.is_mirrored, "is not from a mirror", "add its registry to `mirrors`")
+    for document, path, found in _images(wiring):
+        if not wiring.images.is_mirrored(found.text):
+            yield _problem(document, path, found, "is not from a mirror", "add its registry to `mirrors`")
 
 
-def _failing(wiring: Wiring, passes: Callable[[str], bool], wrong: str, fix: str) -> Iterator[Problem]:
+def _images(wiring: Wiring) -> Iterator[tuple[Document, FieldPath, Found]]:
+    """One that no object names is reported on the first object."""
+    in_text = dict.fromkeys(wiring.images.in_text)
     for document in wiring.documents:
         for found in visitor.everything_in(document, wiring.images.fields):
-            if not passes(text := assume_defaults(str(found.text))):
-                path = (*path_to(document.data, found.holder), found.key)
-                if found.is_guess:
-                    yield Problem(document, f"{text} seems to be an image, and {wrong}", f"{fix}; or waive this", path)
-                else:
-                    yield Problem(document, f"the image {text} {wrong}", fix, path)
+            in_text.pop(found.text, None)
+            path = (*path_to(document.data, found.holder), found.key)
+            yield document, path, replace(found, text=str(assume_defaults(str(found.text))))
+    for text in in_text if wiring.documents else ():
+        yield wiring.documents[0], (), Found(text, False, None, "", is_by_tag=True)
+
+
+def _problem(document: Document, path: FieldPath, found: Found, wrong: str, fix: str) -> Problem:
+    if found.is_guess:
+        return Problem(document, f"{found.text} seems to be an image, and {wrong}", f"{fix}; or waive this", path)
+    return Problem(document, f"the image {found.text} {wrong}", fix, path)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from render.errors import RenderError
+from render.system import process
 from render.system.memory import seldom_collected
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -53,6 +54,7 @@ def main(argv: Sequence[str]) -> int:
 
 @seldom_collected()
 def run(argv: Sequence[str] | None = None) -> NoReturn:
+    process.is_ours = True
     status = main(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):

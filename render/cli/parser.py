@@ -189,6 +189,7 @@ def _values(command: _Parser) -> None:
     """Show a target's values, and the file and line that set each.
 
     render values prod-eu
+    render values --provider mco
     """
     command.add_argument("target", nargs="?", metavar="TARGET", help="(default: the only one)")
     _format(command, "table", "json")

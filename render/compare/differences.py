@@ -6,24 +6,21 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import zip_longest
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from render.compare import recreating
+from render.compare import embedded, recreating
 from render.compare.masks import Masks, masked
 from render.fields import Map, canonical, same
-from render.kube import ignition
 from render.kube.document import Document, Identity
 from render.kube.random_fields import RANDOM, steady
 from render.kube.schema.shapes import Schemas
 from render.kube.workloads import templates
 from render.secrets.forms import MASKED
 from render.secrets.hiding import Secrets
-from render.sequences import signed
 from render.yamlio.scalars import plain
 from render.yamlio.writer import dump
 
@@ -226,36 +223,10 @@ def _inline(value: Any) -> str:
 
 
 def _lines(before: Any, after: Any) -> Iterator[str]:
-
-    old, new = _as_lines(before), _as_lines(after)
+    old, new = embedded.as_lines(before), embedded.as_lines(after)
     if (old or new) and isinstance(before, str | None) and isinstance(after, str | None):
         old, new = old or ([] if before is None else [before]), new or ([] if after is None else [after])
-        yield from (lines := list(_changed_lines(old, new)))
-        if not lines:
-            yield "  (the same content, spaced or encoded differently)"
+        yield from embedded.changes(old, new)
     elif any(isinstance(each, dict | list) and len(_inline(each)) > _LONGEST_INLINE for each in (before, after)):
         for sign, value in (("-", before), ("+", after)):
             yield from (f"{sign} {line}" for line in dump(value).splitlines() if value is not None)
-
-
-def _changed_lines(old: list[str], new: list[str]) -> Iterator[str]:
-    """With one equal line on either side of a change, and `...` for a gap."""
-    lines = [f"{sign} {line}" for sign, line in signed(old, new)]
-    changed = [index for index, line in enumerate(lines) if line[0] != " "]
-    shown = sorted({near for index in changed for near in (index - 1, index, index + 1) if 0 <= near < len(lines)})
-    for place, index in enumerate(shown):
-        if place and index > shown[place - 1] + 1:
-            yield "  ..."
-        yield lines[index]
-
-
-def _as_lines(value: Any) -> list[str]:
-    """The lines of a string that holds a document: multi-line text, JSON, or a data URL."""
-    if not isinstance(value, str):
-        return []
-    decoded = ignition.decode(value)
-    text = value if decoded is None else decoded
-    if text.lstrip().startswith(("{", "[")) and "\n" not in text.strip():
-        with suppress(ValueError, RecursionError):
-            return json.dumps(json.loads(text), indent=2, ensure_ascii=False).splitlines()
-    return text.removesuffix("\n").split("\n") if "\n" in text or decoded is not None else []

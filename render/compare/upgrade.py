@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from render.compare import immutable, recreating
-from render.fields import Map, mapping, same, string
+from render.fields import Map, dig, mapping, maps, same, string
 from render.kube.document import Document
 from render.kube.kinds import apply_rank, is_built_in
 from render.kube.schema.shapes import Schemas
@@ -37,6 +37,17 @@ class Step(Struct, frozen=True):
     """For `wait`, the type of the condition that must become true."""
     is_refused: bool = False
     """For `keep`: the new manifests change this object, and that change cannot be made."""
+
+    def is_met_by(self, live: Map) -> bool:
+        """For `wait`, given the object as the server has it now."""
+        status = mapping(live, "status")
+        if self.kind == "Deployment":  # Its old pods keep it available while the new ones fail.
+            is_seen = status.get("observedGeneration") == dig(live, "metadata", "generation")
+            if not is_seen or status.get("updatedReplicas") != status.get("replicas"):
+                return False
+        return any(
+            each.get("type") == self.condition and each.get("status") == "True" for each in maps(status, "conditions")
+        )
 
     def __str__(self) -> str:
         return f"{self.action} {self.kind} {f'{self.namespace}/{self.name}'.removeprefix('/')}: {self.reason}"

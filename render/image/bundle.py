@@ -58,6 +58,8 @@ class Bundle:
         """Where the release's manifests are, if the bundle says."""
         self.release: Map = {}
         """The chosen entry of an EKS Anywhere bundle."""
+        self.entries: list[str] = []
+        """The versions of Kubernetes for which it has one."""
         self._paths: dict[str, FieldPath] = {}
 
     @property
@@ -160,7 +162,7 @@ def _eks_anywhere(data: Map, source: Source, wanted: str) -> Bundle:
         raise UnknownKubeVersion(cause, "use one of: " + ", ".join(entries))
     index, entry = entries[version]
     bundle = Bundle(source, string(data, "metadata", "name") or "eks-anywhere", version)
-    bundle.release = entry
+    bundle.release, bundle.entries = entry, list(entries)
     bundle.components = string(entry, "cloudStack", "components", "uri")
     for path, uri in _artifacts(entry, ()):
         if "://" not in uri and not uri.endswith((".yaml", ".tar.gz")):

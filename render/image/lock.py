@@ -3,14 +3,14 @@
 import os
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from render.errors import Position, RenderError
-from render.image import reference, visitor
+from render.image import kubeadm, reference, visitor
 from render.image.visitor import Found
 from render.kube.document import Document
 from render.kube.field_patterns import FieldPattern
@@ -44,8 +44,8 @@ class LockFile(Struct, frozen=True):
     projects: frozenset[str] = frozenset()
     """The project files that share it."""
     charts: dict[ChartKey, LockedChart] = {}
-    covers_charts: bool = True
-    """Format 1 did not."""
+    is_format_1: bool = False
+    """Then it has no charts, and none of the images that kubeadm's nodes pull."""
 
     @property
     def text(self) -> str:
@@ -83,7 +83,7 @@ def _parse(text: str, file: str) -> LockFile:
             raise RenderError("a line is not NAME:TAG@DIGEST", "delete it, then run `render lock`", at)
         if digests.setdefault(image.tagged, image.digest) != image.digest:
             raise RenderError(f"{image.tagged} has two digests", "keep one of them", at)
-    return LockFile(digests, frozenset(projects), charts, covers_charts=bool(charts) or _HEADER.strip() in text)
+    return LockFile(digests, frozenset(projects), charts, is_format_1=not charts and _HEADER.strip() not in text)
 
 
 class Lock:
@@ -94,27 +94,37 @@ class Lock:
         self.tags: dict[str, bool] = {}
         """Each tag that was met, and whether it was ever more than a guess."""
 
+    def digest_of(self, text: str) -> str:
+        image = reference.parse(text)
+        return self._file.digests.get(image.tagged, "") if self._file and image else ""
+
+    def meet(self, text: str, is_guess: bool) -> reference.Image | None:
+        """Record an image's tag. None for an image that has no place in the lock."""
+        image = reference.parse(text)
+        if not image or image.digest or (is_guess and not image.tag):
+            return None
+        self.tags[image.tagged] = self.tags.get(image.tagged, False) or not is_guess
+        return image
+
     def apply(self, documents: list[Document], fields: Iterable[FieldPattern]) -> list[str]:
         """Returns notes."""
         if self._file is None and not self.is_gathering:
             return []
-        lacking: dict[str, tuple[Found, Document]] = {}
+        lacking: dict[str, Document] = {}
         for document in documents:
-
-            def with_digest(found: Found, document: Document = document) -> str:
-                image = reference.parse(found.text)
-                if not image or image.digest or (found.is_guess and not image.tag):
-                    return found.text
-                self.tags[image.tagged] = self.tags.get(image.tagged, False) or not found.is_guess
-                if self._file and (digest := self._file.digests.get(image.tagged)):
-                    return f"{found.text}{'' if image.tag else ':latest'}@{digest}"
-                lacking.setdefault(image.tagged, (found, document))
-                return found.text
-
-            visitor.visit(document, with_digest, fields=fields)
-        if self.is_gathering:
+            visitor.visit(document, partial(self._with_digest, document, lacking), fields=fields)
+        if self._file is None or self.is_gathering:
             return []
-        if sure := [name for name in lacking if self.tags[name]]:
-            _, document = lacking[sure[0]]
-            raise document.error(f"{FILE_NAME} lacks {', '.join(sure)}", "run `render lock`")
+        excused = {name for name, each in lacking.items() if self._file.is_format_1 and kubeadm.config_of(each)}
+        if sure := [name for name in lacking if self.tags[name] and name not in excused]:
+            raise lacking[sure[0]].error(f"{FILE_NAME} lacks {', '.join(sure)}", "run `render lock`")
         return [f"{name} may be an image, and {FILE_NAME} lacks it; run `render lock`" for name in lacking]
+
+    def _with_digest(self, document: Document, lacking: dict[str, Document], found: Found) -> str:
+        if not (image := self.meet(found.text, found.is_guess)):
+            return found.text
+        if not (digest := self.digest_of(found.text)):
+            lacking.setdefault(image.tagged, document)
+        if not digest or found.is_by_tag:
+            return found.text
+        return f"{found.text}{'' if image.tag else ':latest'}@{digest}"

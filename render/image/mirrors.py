@@ -1,6 +1,6 @@
 """Pointing images at mirrors."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from msgspec import Struct
 
@@ -18,6 +18,10 @@ class ImageSettings(Struct, frozen=True):
 
     fields: Sequence[FieldPattern] = ()
     mirrors: Sequence[str] = ()
+    in_text: Collection[str] = ()
+    """Images that a provider names outside any object."""
+    held: Collection[str] = ()
+    """Tags in a mirror to which the mirror list copies a locked digest."""
 
     def is_mirrored(self, text: str) -> bool:
         return any(f"{repository_of(text)}/".startswith(f"{_in_full(each)}/") for each in self.mirrors)

@@ -62,6 +62,8 @@ class Pins:
 
     def _replacement(self, document: Document, is_templated: bool, found: Found) -> str:
         text, image = found.text, reference.parse_loosely(found.text)
+        if found.is_by_tag:  # Its tag is the cluster's version.
+            return text
         if is_templated or not image or image.repository in self._chosen or _key_of(text) in self._chosen:
             return self.as_chosen(text)
         pinned = self._from_the_bundle(document, text, image)

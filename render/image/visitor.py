@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from render.fields import Map, keys_of, mapping, maps, sequence, string
-from render.image import reference
+from render.image import kubeadm, reference
 from render.image.split import Split
 from render.kube import ignition, olm, options
 from render.kube.document import Document
@@ -29,6 +29,8 @@ class Found(Struct, frozen=True):
     """It looks like an image, but nothing says that it is one; or its operator may add to it."""
     holder: Any
     key: str | int
+    is_by_tag: bool = False
+    """It is pulled by its tag, and there is nowhere to write a digest."""
 
 
 Replace = Callable[[Found], str]
@@ -73,6 +75,7 @@ def visit(
         visitor.inside({key: part for key, part in data.items() if key == "spec"}, "")
         if document.kind == olm.KIND:
             visitor.whole(document.annotations, "containerImage")
+        visitor.kubeadm()
 
 
 class _Visitor:
@@ -94,6 +97,23 @@ class _Visitor:
             self.whole(container, "image")
             for holder, key, option in _option_values(container):
                 self.words(holder, key, option)
+
+    def kubeadm(self) -> None:
+        for file in kubeadm.static_pod_files(self.document):
+            self.file_of_pods(file, "content")
+        kubeadm.visit_derived(self.document, self._derived)
+
+    def _derived(self, text: str) -> str:
+        is_guess = kubeadm.may_not_exist(self.document, text)
+        return self.replace(Found(text, is_guess, self.document.data["spec"], "version", is_by_tag=True))
+
+    def file_of_pods(self, holder: Map, key: str) -> None:
+        """The rest of the text stays as it is, since any change to it replaces machines."""
+        text = string(holder, key)
+        found = {each.text: each for pod in ignition.pods_in(text) for each in _in_pod(pod, self.document)}
+        replaced = {old: self.replace(Found(old, each.is_guess, holder, key)) for old, each in found.items()}
+        if replaced:
+            self._set(holder, key, WORD.sub(lambda word: replaced.get(word[0], word[0]), text))
 
     def inside(self, node: Any, name: str, is_settings: bool = False) -> None:
         """A part of a custom resource, which stands under the key `name`; or the data of a ConfigMap."""
@@ -155,6 +175,10 @@ class _Visitor:
         if text != holder[key]:
             holder[key] = text
             self.edits += 1
+
+
+def _in_pod(pod: Map, beside: Document) -> list[Found]:
+    return everything_in(Document({**pod, "apiVersion": "v1"}, beside.source))
 
 
 def _names_image(name: str) -> bool:

@@ -64,6 +64,8 @@ def build(target: Target, run: Run, is_gathering: bool = False) -> Built:
         plan = _plan(provider, context) if provider else Plan([])
     rendered = _render(plan, context)
     recipe = _recipe(context)
+    if callable(plan.extra) and recipe.criteria.deny & {"image-unpinned", "image-unmirrored"}:
+        plan.extra(Path("/"))  # For the images that those files name.
     provided = [Entry(entry, is_default=True) for entry in plan.protect]
     namespaces = _namespaces_to_create(context, rendered.folders)
     own = replace(
@@ -72,6 +74,7 @@ def build(target: Target, run: Run, is_gathering: bool = False) -> Built:
         templated=rendered.templated,
         placed=rendered.placed,
         namespaces=namespaces,
+        images_in_text=context.images_in_text,
     )
     outcome = steps.run(rendered.documents, own)
 
@@ -82,15 +85,17 @@ def build(target: Target, run: Run, is_gathering: bool = False) -> Built:
         context.pins.refuse_unused(outcome.documents)
     unread = list(context.values.unread(context.values_read, context.has_reader))
     left_over = [str(each) for each in unread if each.users == 1]
-    notes = [*plan.notes, *rendered.notes, *left_over, *outcome.notes, *context.mirrors.notes()]
     documents, wiring = outcome.documents, outcome.wiring
     if plan.finish:
         documents = plan.finish(documents)
         wiring = recipe.criteria.wire(documents, wiring.namespace, unmirrored=context.mirrors.originals)
+    notes = [*plan.notes, *context.notes, *rendered.notes, *left_over, *outcome.notes, *context.mirrors.notes()]
     documents, values = stream.in_apply_order(documents), context.all_values
     result = Result(documents, wiring, outcome.findings, outcome.protected.changes, notes, extra=extra, values=values)
     result.refused = outcome.protected.refused
-    if target.settings.setting("layout").value == "sources":
+    if plan.folder:
+        result.folder = plan.folder(documents)
+    elif target.settings.setting("layout").value == "sources":
         _lay_out(result, rendered.folders, named.value or "manifests", namespaces)
     if target.decrypted:
         result.hide_in_messages(origins.finder_of(origins.decrypted(documents, values)).hidden)

@@ -174,23 +174,32 @@ class Copies(Struct, frozen=True):
 def copies(runner: Runner, targets: list[Target]) -> Copies:
     wanted: dict[tuple[str, str], reference.Image] = {}
     notes: dict[str, None] = {}
-    for found in _from_each(runner, targets, lambda built: built.context.mirrors.destinations()):
-        for text, mirrored in found.items():
+    locked: dict[str, str] = {}
+    for found in _from_each(runner, targets, _destinations):
+        for text, (mirrored, digest) in found.items():
             source, destination = reference.parse(text), reference.parse(mirrored)
             if not source or not destination:
                 notes[f"no mirror covers {text}" if not mirrored else f"{text} is only settled at install time"] = None
             elif source.repository != destination.repository:
                 wanted[source.repository + source.version, destination.repository] = source
+                locked[source.tagged] = digest
 
     claims = Counter((place, source.tag) for (_, place), source in wanted.items())
     pairs = set()
     for (_, place), source in wanted.items():
         tag = source.tag or "latest"
-        if not source.digest:
-            pairs.add((source.tagged, f"{place}:{tag}"))
+        if not source.digest:  # It is pulled by its tag, which the copy sets to the locked digest.
+            digest = locked[source.tagged]
+            pairs.add((f"{source.repository}@{digest}" if digest else source.tagged, f"{place}:{tag}"))
             continue
         # It is pulled by its digest, so any tag will do that takes no other image's place.
         if tag == "latest" or claims[place, tag] > 1:
             tag = "digest-" + source.digest.partition(":")[2][:64]
         pairs.add((f"{source.repository}@{source.digest}", f"{place}:{tag}"))
     return Copies(sorted(pairs), list(notes))
+
+
+def _destinations(built: Built) -> dict[str, tuple[str, str]]:
+    """For each image, its place in the mirror, and the digest that the lock has for its tag."""
+    mirrors, lock = built.context.mirrors, built.context.lock
+    return {text: (mirrored, lock.digest_of(text)) for text, mirrored in mirrors.destinations().items()}

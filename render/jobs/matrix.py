@@ -39,9 +39,11 @@ def _refuse_unread_listeners(given: list[inputs.Manifest], used: set[str]) -> No
 
 
 def drift(wiring: Wiring, rows: list[Row], against: PathLike) -> documented.Drift:
-    namespaces = {*map(wiring.namespace_of, wiring.documents), *(pod.namespace for pod in wiring.pods)} - {""}
-    namespaces |= {each.name for each in wiring.by_kind["Namespace"]} | {row.namespace for row in rows}
-    return documented.compare(rows, against, namespaces)
+    """A role, or a static pod with no port, in another operator's namespace does not make that namespace ours."""
+    namespaces = {each.name for each in wiring.by_kind["Namespace"]} | {row.namespace for row in rows}
+    namespaces |= {pod.namespace for pod in wiring.pods if not pod.is_static}
+    namespaces |= {service.namespace for service in wiring.services}
+    return documented.compare(rows, against, namespaces - {""})
 
 
 def matrix(wiring: Wiring, all_ports: bool, node_groups: Mapping[str, Sequence[str]], note: Note) -> list[Row]:

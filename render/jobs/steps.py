@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from render.checks import catalogue
 from render.findings import Finding
@@ -44,6 +45,7 @@ class Recipe(Struct, kw_only=True):
     """These were told the namespace when they were made."""
     templated: Collection[Document] = ()
     """These say for themselves which of the bundle's images they want."""
+    images_in_text: Collection[str] = ()
     reports_unused_waivers: bool = True
     unchecked: Collection[str] = ()
     """Checks that need not run, unless they are denied."""
@@ -91,7 +93,10 @@ def run(documents: list[Document], recipe: Recipe) -> Processed:
             raise document.error("it is encrypted with SOPS, and a change would spoil its MAC", "edit it with `sops`")
 
     own_work = set() if recipe.patches else set(protected.added)
-    wiring = criteria.wire(documents, protected.namespace, unmirrored=recipe.mirrors.originals, own_work=own_work)
+    originals = recipe.mirrors.originals
+    held = {mirrored for mirrored, original in originals.items() if recipe.lock.digest_of(original)}
+    images = replace(criteria.images, in_text=recipe.images_in_text, held=held)
+    wiring = criteria.wire(documents, protected.namespace, unmirrored=originals, own_work=own_work, images=images)
     findings = []
     if not recipe.lock.is_gathering:  # Or else only the images are wanted.
         record_consent(wiring, request.entries)

@@ -1,7 +1,7 @@
 """Listing a target's values, each with the place that set it."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -10,6 +10,8 @@ from render.jobs.build import before_the_steps
 from render.jobs.runner import Runner
 from render.project.file import Target
 from render.project.values import Values
+from render.providers.described import describe
+from render.providers.provider import find as find_provider
 from render.secrets.forms import MASKED
 from render.secrets.hiding import Secrets
 from render.secrets.origins import SHORTEST
@@ -25,11 +27,32 @@ class SetValue(Struct, frozen=True, omit_defaults=True):
     line: int
     source: str = ""
     """The chart that gets it. Empty for the target's own values."""
+    unset: Literal["", "default", "required"] = ""
+    """For a provider's value that nothing sets."""
+    takes: str = ""
+    """For such a value, its type and its meaning."""
 
 
 def values(runner: Runner, target: Target) -> list[SetValue]:
-    """The target's, and then all that each chart gets, where that is not just the same."""
     own = Values(target.layers)
+    return _set(runner, target, own) + _unset(target, own)
+
+
+def _unset(target: Target, own: Values) -> list[SetValue]:
+    named = target.settings.setting("provider")
+    with named.blaming():
+        taken = describe(find_provider(named.value).values) if named.value else []
+    return [
+        SetValue(each.name, each.default, "", 0, unset="required" if each.is_required else "default", takes=each.takes)
+        for each in taken
+        if each.name not in own.data
+    ]
+
+
+def _set(runner: Runner, target: Target, own: Values) -> list[SetValue]:
+    """The target's, and then all that each chart gets, where that is not just the same."""
+    if not own.data and not target.sources:
+        return []
     built = before_the_steps(target, runner.run)
     if built is None:
         runner.remark("the target does not render, so any long value may be a secret; `render build` says why")

@@ -14,6 +14,7 @@ from render.yamlio.split import load_all
 from render.yamlio.writer import dump
 
 POOL_LABEL = "machineconfiguration.openshift.io/role"
+STATIC_PODS = "/etc/kubernetes/manifests/"
 _FILES = ("spec", "config", "storage", "files")
 
 
@@ -48,11 +49,16 @@ def as_text(data: bytes) -> str | None:
 def static_pods(document: Document) -> Iterator[tuple[Map, FieldPath]]:
     """Each pod that the kubelet would start from these files, and the path of the file's `contents`."""
     for index, file in numbered(document.data, *_FILES):
-        if string(file, "path").startswith("/etc/kubernetes/manifests/"):
-            with suppress(RenderError):  # The kubelet skips a file that it cannot read, too.
-                for pod, _ in load_all(decode(string(file, "contents", "source")) or "", "static pod"):
-                    if string(pod, "kind") == "Pod":
-                        yield pod, (*_FILES, index, "contents")
+        if string(file, "path").startswith(STATIC_PODS):
+            for pod in pods_in(decode(string(file, "contents", "source")) or ""):
+                yield pod, (*_FILES, index, "contents")
+
+
+def pods_in(text: str) -> Iterator[Map]:
+    with suppress(RenderError):  # The kubelet skips a file that it cannot read, too.
+        for pod, _ in load_all(text, "static pod"):
+            if string(pod, "kind") == "Pod":
+                yield pod
 
 
 def store(contents: Map, pod: Map) -> None:

@@ -58,20 +58,22 @@ def stage(
         if sops_from and encrypting.has_plain_values(document):
             files[path] = encrypting.encrypted(document, folder / path, sops_from)
             continue
-        files[path] = document.to_yaml().encode(errors="replace")
+        path, text = result.folder.paths.get(document, path), document.to_yaml().encode(errors="replace")
+        files[path] = files[path] + b"---\n" + text if path in files else text
         if encrypting.has_plain_values(document):
             plain_secrets.append(path)
         if secrets.are_in(document):
             private |= {path, INDEX}  # A checksum helps to guess a password.
-    for path, text in extra_files(result, (folder / EXTRA).absolute()).items():
-        files[path] = text.encode(errors="replace")
+    files |= {path: other.encode(errors="replace") for path, other in result.folder.others.items()}
+    for path, extra in extra_files(result, (folder / EXTRA).absolute()).items():
+        files[path] = extra.encode(errors="replace")
         files[".sourceignore"] = f"{EXTRA}/\n".encode()  # Or Flux would take these for manifests.
-        if secrets.hidden_text(text) != text:
+        if secrets.hidden_text(extra) != extra:
             private |= {path, INDEX}
     if origins.decrypted([], result.values):
         # A chart may have encoded or hashed a value on its way into a Secret, so every Secret counts.
         finder = origins.finder_of(origins.decrypted(documents, result.values, is_strict=False))
-        holding = [path for path, data in files.items() if finder.hidden(text := data.decode()) != text]
+        holding = [path for path, data in files.items() if finder.hidden(data.decode()) != data.decode()]
         if paths := [folder / path for path in (*plain_secrets, *holding)]:
             encrypting.require_ignored(paths)
     sources = {str(path.relative_to(owner.target)) for path in sources_in_root if path.parts[0] == owner.target}

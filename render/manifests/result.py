@@ -27,6 +27,15 @@ class _HandedOut(Struct, frozen=True):
     document: Document
 
 
+class Folder(Struct, frozen=True):
+    """For an output folder that another program reads by its own rules."""
+
+    paths: dict[Document, str] = {}
+    """Objects that share a file stand in it in apply order."""
+    others: dict[str, str] = {}
+    """The text of files that hold no objects."""
+
+
 class Result:
     def __init__(
         self,
@@ -53,6 +62,7 @@ class Result:
         """With `keepGoing`, the ports that could not be protected, and so are as they were."""
         self.folders: dict[Document, str] = {}
         """With `layout: sources`, the folder of each object."""
+        self.folder = Folder()
         self.was_protected = False
         """`inject` found every proxy that was asked for in place, and changed nothing."""
         self._documents = documents

@@ -56,7 +56,7 @@ class InjectOptions(CheckOptions, total=False):
     images: Mapping[str, str]
 
 
-class ValuesOptions(TypedDict, total=False):
+class _WhatValuesReach(TypedDict, total=False):
     config: PathLike
     sources: Entry | Iterable[Entry]
     values: Mapping[str, Any]
@@ -67,7 +67,11 @@ class ValuesOptions(TypedDict, total=False):
     kube_version: str
 
 
-class LockOptions(ValuesOptions, total=False):
+class ValuesOptions(_WhatValuesReach, total=False):
+    provider: str
+
+
+class LockOptions(_WhatValuesReach, total=False):
     protect: ProtectEntries
     existing: PathLike | Iterable[PathLike]
     keep_going: bool

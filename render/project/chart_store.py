@@ -60,7 +60,7 @@ class ChartStore:
     def get(self, remote: Remote, lock: LockFile | None, vendor: Path | None) -> Stored:
         locked = lock.charts.get(remote.key) if lock and remote.key not in self.to_update else None
         if locked is None:
-            if lock and lock.covers_charts and not self.is_locking:
+            if lock and not lock.is_format_1 and not self.is_locking:
                 raise RenderError(f"{FILE_NAME} lacks the chart {' '.join(remote.key).strip()}", "run `render lock`")
             return self._pull(remote)
         if path := self._at_hand(locked, remote, vendor):

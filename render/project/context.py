@@ -15,6 +15,7 @@ from render.image.mirrors import Mirrors
 from render.image.pinning import Pins
 from render.kube import names, stream
 from render.kube.document import Document
+from render.manifests import inputs
 from render.project.run import Run
 from render.project.values import Values
 from render.system.download import is_url, shown
@@ -55,6 +56,8 @@ class Context:
         has_foreign_images = bool(self.bundle_path and target.sources)
         self.pins = Pins(lambda: self.bundle, settings.merged("images"), to_bundle=has_foreign_images)
         self.lock = Lock(target.lock, is_gathering)
+        self.images_in_text: list[str] = []
+        self.notes: list[str] = []
         self._variables: dict[str, Map] = {}
         self._engines: dict[Path, Engine] = {}
 
@@ -68,7 +71,14 @@ class Context:
         """All that the sources were given, from which secrets are told."""
         return [self.values.data, [call.values.data for _, call in self.charts], self.target.decrypted]
 
-    def bundle_for(self, kube_version: Any) -> Bundle:
+    @cached_property
+    def existing(self) -> list[Document]:
+        """The objects that the target says are in the cluster already."""
+        with self.target.settings.setting("existing").blaming():
+            return [each for path in self.target.settings.paths("existing") for each in inputs.read_dump(path)]
+
+    def bundle_for(self, kube_version: str | float | None) -> Bundle:
+        """The entry for one version of Kubernetes, where the bundle has several; or else, with a note, the newest."""
         with self.target.settings.setting("bundle").blaming():
             try:
                 bundle = bundles.load(self.bundle_path, kube_version)
@@ -76,11 +86,19 @@ class Context:
                 raise error.located(self.values.position(("kubeVersion",))) from None
         if bundle.release:
             self.values_read.add(("kubeVersion",))
+        if not kube_version and bundle.entries[1:]:
+            note = (
+                f"the bundle's newest entry, for Kubernetes {bundle.version}, is used; give the cluster's `kubeVersion`"
+            )
+            self.notes += [] if note in self.notes else [note]
         return bundle
 
     def mirror(self, image: str) -> str:
         """An image as the target's `images` and `mirrors` want it, for places that the steps do not look."""
-        return self.mirrors(self.pins.as_chosen(image))
+        chosen = self.pins.as_chosen(image)
+        self.lock.meet(chosen, is_guess=True)  # A bundle lists images for platforms that a user may not reach.
+        self.images_in_text.append(mirrored := self.mirrors(chosen))
+        return mirrored
 
     def read(self, key: str | tuple[str, ...], fallback: str = "", sha256: str = "") -> tuple[str, str]:
         """The text and name of the file or URL in `values.KEY`; without that value, of the bundle's `fallback`."""

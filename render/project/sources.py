@@ -75,7 +75,7 @@ class Sources:
         context.has_reader |= entry.gets_target_values or any(layer.reads for layer in call.own)
         context.values_read |= context.run.charts.values_read(call, entry, context.values.data)
         lock = context.target.lock
-        if call.is_remote and lock and not lock.covers_charts and not context.lock.is_gathering:
+        if call.is_remote and lock and lock.is_format_1 and not context.lock.is_gathering:
             self.notes.append(f"the chart {call.name} is not locked; run `render lock`")
         documents, notes = context.run.charts.render(call)
         self.notes += notes

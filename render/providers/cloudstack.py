@@ -19,10 +19,14 @@ _METRICS_PORT = 8080
 
 class Values(Settings):
     components: str = ""
+    """A file or URL in place of the bundle's."""
     metadata: str = ""
     variables: dict[str, Any] = field(default_factory=dict)
+    """For the components' `${VAR}` placeholders."""
     overrides_folder: str = ""
+    """Where `extra/overrides` will be when clusterctl runs."""
     tls: str = "self-signed"
+    """As in `protect`."""
     monitor: bool = False
 
 

@@ -19,8 +19,11 @@ class Values(Settings):
     """Files or URLs in place of the bundle's, by clusterctl's label. One alone is the infrastructure's."""
     metadata: str | dict[str, str] = ""
     variables: dict[str, Any] = {}
+    """For the components' `${VAR}` placeholders."""
     overrides_folder: str = ""
+    """Where `extra/overrides` will be when clusterctl runs."""
     tls: str = "self-signed"
+    """As in `protect`."""
     monitor: bool = False
 
 

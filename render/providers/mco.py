@@ -6,17 +6,14 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from render.errors import RenderError, suggest
-from render.fields import Map, ensure_map
+from render.fields import Map
 from render.image import reference
 from render.image.bundle import MCO_IMAGES, PROXY_IMAGE
-from render.kube.document import Document
-from render.kube.payload import HIGH_AVAILABILITY, INCLUDE
 from render.protect.editing.sidecar import proxy_container, tls_flags
 from render.protect.settings import ResourceAttributes, TlsVersion
-from render.providers import Context, Plan, Protect, Provider, Settings
+from render.providers import Context, Plan, Protect, Provider, Settings, mco_payload
 from render.system.files import shipped
 from render.wiring.proxy import openssl_name
-from render.yamlio.source import Source
 
 _RESOURCES = {"requests": {"cpu": "20m", "memory": "50Mi"}}
 _KUBELET_CERTIFICATE = "/var/lib/kubelet/pki/kubelet-server-current.pem"
@@ -49,22 +46,6 @@ _PROFILES: dict[str, tuple[TlsVersion, list[str]]] = {
 }
 
 _BUNDLE = shipped("bundles", "mco.yaml")
-_SELF_MANAGED = (HIGH_AVAILABILITY, "single-node-developer")
-_EVERYWHERE = ("ibm-cloud-managed", *_SELF_MANAGED)
-# What a release payload ships, and for which cluster profiles. The running operator makes the rest.
-_PAYLOAD = {
-    "Namespace/": _EVERYWHERE,
-    "ServiceAccount/machine-config-operator": _EVERYWHERE,
-    "ClusterRoleBinding/custom-account-openshift-machine-config-operator": _EVERYWHERE,
-    "Role/prometheus-k8s": _EVERYWHERE,
-    "RoleBinding/prometheus-k8s": _EVERYWHERE,
-    "ConfigMap/machine-config-operator-images": _EVERYWHERE,
-    **{f"Service/machine-config-{name}": _EVERYWHERE for name in ("controller", "daemon", "server")},
-    "Service/kube-rbac-proxy-crio": _EVERYWHERE,
-    "Service/internal-release-image-registry": (HIGH_AVAILABILITY,),
-    "Deployment/machine-config-operator": _SELF_MANAGED,
-    **{f"ServiceMonitor/machine-config-{name}": _SELF_MANAGED for name in ("controller", "daemon")},
-}
 
 Name = Annotated[str, Meta(pattern="^[a-z0-9]([-a-z0-9]*[a-z0-9])?$", max_length=63)]
 
@@ -85,11 +66,16 @@ class Values(Settings):
     namespace: Name | None = None
     tls_profile: Literal["Old", "Intermediate", "Modern"] | CustomProfile = "Intermediate"
     proxy: ClusterProxy = field(default_factory=ClusterProxy)
+    """The cluster's HTTP proxy."""
     log_level: Annotated[int, Meta(ge=0)] = 2
     pools: Annotated[list[Name], Meta(min_length=1)] = field(default_factory=lambda: ["master", "worker"])
+    """Those that get the CRI-O proxy."""
     part: Literal["all", "release"] = "all"
+    """`release` is what a payload ships."""
     api_server_url: str = ""
+    """The internal address that new nodes are given."""
     release_version: str = ""
+    """By default, the bundle's."""
 
 
 def plan(context: Context, values: Values) -> Plan:
@@ -138,15 +124,9 @@ def plan(context: Context, values: Values) -> Plan:
     if values.part == "all":
         return Plan(documents, protect, sets_namespace=True)
     documents += context.render(shipped("templates", "mco", "_release.yaml.j2"), **variables)
-    for document in documents:
-        if profiles := _PAYLOAD.get(f"{document.kind}/{'' if document.kind == 'Namespace' else document.name}"):
-            ensure_map(document.data, "metadata", "annotations").update({INCLUDE + each: "true" for each in profiles})
-    return Plan(documents, protect, sets_namespace=True, finish=partial(_payload, {each.source for each in documents}))
-
-
-def _payload(ours: set[Source], documents: list[Document]) -> list[Document]:
-    """The operands go only now, since the monitors and the checks depend on them."""
-    return [each for each in documents if each.source not in ours or INCLUDE + HIGH_AVAILABILITY in each.annotations]
+    mco_payload.mark(documents)
+    finish = partial(mco_payload.select, context, {each.source for each in documents})
+    return Plan(documents, protect, sets_namespace=True, finish=finish, folder=partial(mco_payload.folder, context))
 
 
 def _api_server_url(context: Context, values: Values) -> str:

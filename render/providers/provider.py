@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from render.errors import RenderError, suggest
 from render.kube.document import Document
+from render.manifests.result import Folder
 from render.project.context import Context
 from render.protect.settings import Protect
 from render.settings import Settings
@@ -39,6 +40,8 @@ class Plan(Struct):
     finish: Callable[[list[Document]], list[Document]] | None = None
     """Given all the target's objects after the last step, those to write."""
     notes: Sequence[str] = ()
+    folder: Callable[[list[Document]], Folder] | None = None
+    """Given the objects to write, how an output folder is to hold them."""
 
 
 class Provider(Struct):

@@ -12,18 +12,13 @@ _WIDEST = 60
 
 def _table(values: list[SetValue]) -> str:
     has_charts = any(each.source for each in values)
-    rows = [[*["For"] * has_charts, "Value", "Is", "Set at"]]
+    has_unset = any(each.unset for each in values)
+    rows = [[*["For"] * has_charts, "Value", "Is", "Set at", *["Takes"] * has_unset]]
     for each in values:
-        text = inline(each.value)
+        text = "" if each.unset == "required" else inline(each.value)
         shown = text if len(text) <= _WIDEST else text[: _WIDEST - 3] + "..."
-        rows.append(
-            [
-                *[each.source or "(target)"] * has_charts,
-                each.path,
-                shown,
-                f"{each.file}:{each.line}" if each.file else "--set",
-            ]
-        )
+        place = f"{each.file}:{each.line}" if each.file else f"({each.unset})" if each.unset else "--set"
+        rows.append([*[each.source or "(target)"] * has_charts, each.path, shown, place, *[each.takes] * has_unset])
     return tables.plain(rows)
 
 

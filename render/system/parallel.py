@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from render.errors import RenderError
+from render.system import process
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -49,6 +50,7 @@ def _start(work: Callable[[int], Any]) -> None:
 
     global _work_in_this_process
     _work_in_this_process = work
+    process.is_ours = True
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is for the parent to report.
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

@@ -71,9 +71,10 @@ class Engine(SandboxedEnvironment):
             from render.system import confined
 
         cause = f"the template passes the limit of {MAX_TEMPLATE_SECONDS} seconds"
-        job = partial(self._pieces, path, variables, Budget(confined=True))
+        work = partial(_without_an_allowance, self._roots, path, variables)
+        job = confined.Job(work, MAX_TEMPLATE_SECONDS, MAX_TEMPLATE_MEMORY, RenderError(cause, _DO_LESS))
         try:
-            return Output(confined.run(job, MAX_TEMPLATE_SECONDS, MAX_TEMPLATE_MEMORY, RenderError(cause, _DO_LESS)))
+            return Output(job.run())
         except RenderError as error:
             raise error.located(Position(str(path))) from None
 
@@ -201,6 +202,10 @@ class Engine(SandboxedEnvironment):
 
 _FILTERS: Map = {name: gated(name, each) for name, each in {**JINJA_FILTERS, **FILTERS}.items() if name != "random"}
 _TESTS: Map = {name: gated(name, each) for name, each in JINJA_TESTS.items()}
+
+
+def _without_an_allowance(roots: tuple[Path, ...], path: Path, variables: Map) -> list[Piece]:
+    return Engine(*roots)._pieces(path, variables, Budget(confined=True))
 
 
 @lru_cache(maxsize=256)

@@ -34,6 +34,9 @@ class _Images(dict[str, str]):
         super().__init__(bundle.images)
         self._bundle = bundle
 
+    def __reduce__(self) -> tuple[type, tuple[Bundle]]:
+        return _Images, (self._bundle,)
+
     def _key(self, name: object) -> str:
         return str(name) if name in self._bundle.images else str(name).replace("_", "-")
 

@@ -114,3 +114,14 @@ def test_each_kind_of_object_is_applied_once_and_no_secret_is_shown():
     )
     applied = [(step.kind, step.namespace, step.name) for step in steps if step.action == "apply"]
     assert (len(applied) == len(set(applied)) > 20, "Vq7k" in repr(steps)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("seen", "updated", "available", "is_met"),
+    [(2, 2, "True", True), (1, 2, "True", False), (2, 1, "True", False), (2, 2, "False", False)],
+)
+def test_a_wait_for_a_deployment_is_for_its_new_pods(seen, updated, available, is_met):
+    step = render.Step("wait", "Deployment", "a", "b", "", {}, condition="Available")
+    status = {"observedGeneration": seen, "replicas": 2, "updatedReplicas": updated}
+    status["conditions"] = [{"type": "Available", "status": available}]
+    assert step.is_met_by({"metadata": {"generation": 2}, "status": status}) is is_met

@@ -89,24 +89,52 @@ def wiring_facts(manifests):
     return facts
 
 
-def test_mco_does_not_fork(monkeypatch):
+def test_the_library_does_not_fork_even_for_a_slow_template(monkeypatch):
+    expected = render.build(provider="mco").to_yaml()
     monkeypatch.setattr("os.fork", None)
-    monkeypatch.setattr("render.templating.budget._SECONDS", 60)
-    assert render.build(provider="mco").objects
+    monkeypatch.setattr("render.templating.budget._SECONDS", -1)
+    assert render.build(provider="mco").to_yaml() == expected
 
 
-def test_the_mirror_list_has_the_control_plane_that_kubeadm_pulls(needs, real, tmp_path):
-    needs("kubeadm")
-    release, cluster = real / "cloudstack/eksd-1-21.yaml", full_cluster()
-    listed = subprocess.run(
-        ["kubeadm", "config", "images", "list", "--kubernetes-version=v1.34.0"], capture_output=True
-    )
-    wanted = set(re.findall(r"([\w-]+):", listed.stdout.decode()))
-    write(tmp_path, {"r.yaml": release.read_text().replace("v1.21.", "v1.30."), "c.yaml": objects.stream(*cluster)})
-    config = "provider: cloudstack-cluster\nvalues: {cluster: c.yaml, eksdRelease: r.yaml}\n"
-    write(tmp_path, {"render.yaml": config + "mirrors: {public.ecr.aws: m.example.com}"})
-    pairs = render.mirror_list(project=tmp_path, bundle=PROVIDERS / "bundles.yaml").pairs
-    assert {re.findall(r"([\w-]+):", source)[0] for source, _ in pairs} >= wanted > {"pause", "kube-proxy"}
+def test_a_provider_s_values_are_listed(cli):
+    rows = [
+        " ".join(line.split()) for line in cli("values", "--provider", "mco", "--set", "logLevel=4").out.split("\n")
+    ]
+    assert "logLevel 4 --set -" in rows
+    assert "part all (default) all | release. `release` is what a payload ships." in rows
+    [cluster, *_] = render.values(provider="cloudstack-cluster")
+    assert (cluster.path, cluster.unset) == ("cluster", "required")
+
+
+def test_the_release_part_is_written_as_a_payload(tmp_path):
+    extra = objects.thing("config.openshift.io/v1", "ClusterOperator", "machine-config", None)
+    write(tmp_path, {"0000_80_machine-config_07_own.yaml": objects.stream(extra)})
+    sources, mirrors = [str(tmp_path / "0000_80_machine-config_07_own.yaml")], {"quay.io": "m.example.com"}
+    options = {"provider": "mco", "values": {"part": "release"}, "sources": sources, "mirrors": mirrors}
+    [written] = render.write(tmp_path / "out", **options)
+    folder = tmp_path / "out/mco"
+    assert [path.name.replace("machine-config_", "") for path in sorted(folder.glob("[!.]*"))] == [
+        *(f"0000_80_00_{name}.yaml" for name in ("namespace", "rbac", "service")),
+        *(f"0000_80_{name}.yaml" for name in ("02_images.configmap", "04_deployment", "07_own")),
+        "0000_90_00_servicemonitor.yaml",
+        "image-references",
+    ]
+    assert render.diff(folder, render.build(**options)) == []
+    assert any("will skip ClusterOperator machine-config" in note for note in written.notes)
+    tags = {
+        tag["name"]: tag["from"]["name"]
+        for tag in yaml.safe_load((folder / "image-references").read_text())["spec"]["tags"]
+    }
+    pinned = yaml.safe_load(one(render.build(**options), "ConfigMap")["data"]["images.json"])
+    assert sorted(tags.values()) == sorted(image for key, image in pinned.items() if key != "releaseVersion")
+    assert tags["pod"] == pinned["infraImage"]
+    assert tags["kube-rbac-proxy"].startswith("m.example.com/")
+
+
+def test_the_newest_entry_of_a_bundle_is_not_taken_silently(real):
+    options = {"sources": ["docs/examples/operator.yaml"], "bundle": real / "cloudstack/bundles-release.yaml"}
+    assert any("newest entry" in note for note in render.build(**options).notes)
+    assert not any("newest entry" in note for note in render.build(**options, kube_version="1.31").notes)
 
 
 def test_a_bundle_s_entry_is_that_of_the_cluster_s_version(tmp_path):

@@ -11,25 +11,29 @@ from render.system.files import read_text, shipped
 from render.yamlio.writer import dump
 
 TEMPLATES = shipped("templates", "cloudstack-cluster")
-_AUDIT_POLICY = "/etc/kubernetes/audit-policy.yaml"
+AUDIT_POLICY = "/etc/kubernetes/audit-policy.yaml"
 _KUBE_VIP = "/etc/kubernetes/manifests/kube-vip.yaml"
 # From Kubernetes 1.29, admin.conf has no rights until kubeadm has reached the API server through kube-vip.
-_FIRST_NODE_FIX = (
+FIRST_NODE_FIX = (
     f"if test -f /run/kubeadm/kubeadm.yaml; then sed -i '/ path: /s,/admin.conf,/super-admin.conf,' {_KUBE_VIP}; fi"
 )
 
 
+def default_audit_policy() -> str:
+    return read_text(TEMPLATES / "audit-policy.yaml")
+
+
 def kubeadm_config(context: Context, cluster: ClusterFile, booting: nodes.Nodes, distro: Distro, host: str) -> Map:
-    spec, group = cluster.spec, cluster.spec.control_plane_configuration
-    files = [nodes.file(_AUDIT_POLICY, group.audit_policy_content or read_text(TEMPLATES / "audit-policy.yaml"))]
+    group = cluster.spec.control_plane_configuration
+    files = [nodes.file(AUDIT_POLICY, group.audit_policy_content or default_audit_policy())]
     if not group.skip_load_balancer_deployment:
-        image = context.mirror(context.bundle_for(spec.kubernetes_version).image("kube-vip"))
+        image = context.bundle.image("kube-vip")
         [pod] = context.render(TEMPLATES / "kube-vip.yaml.j2", image=image, address=host)
         files.insert(0, nodes.file(_KUBE_VIP, dump(pod.data)))
     files += [each for addition in additions(cluster) for each in addition.files]
     kubeadm = booting.kubeadm(group, cluster.machines[group.machine_group_ref.name], files)
     if distro.minor >= 29 and not group.skip_load_balancer_deployment:
-        kubeadm["preKubeadmCommands"].append(_FIRST_NODE_FIX)
+        kubeadm["preKubeadmCommands"].append(FIRST_NODE_FIX)
     registration = booting.registration(group)
     return {
         "clusterConfiguration": _cluster_configuration(cluster, distro),
@@ -51,7 +55,7 @@ def _cluster_configuration(cluster: ClusterFile, distro: Distro) -> Map:
     kms = "KMSv1=true" if spec.etcd_encryption and distro.minor >= 29 else ""
     api_server: dict[str, object] = {
         "cloud-provider": "external" if distro.minor < 33 else None,  # 1.33 removed the flag.
-        "audit-policy-file": _AUDIT_POLICY,
+        "audit-policy-file": AUDIT_POLICY,
         "audit-log-path": "/var/log/kubernetes/api-audit.log",
         "audit-log-maxage": 30,
         "audit-log-maxbackup": 10,
@@ -61,7 +65,7 @@ def _cluster_configuration(cluster: ClusterFile, distro: Distro) -> Map:
         **dict(sorted((secure | given).items())),
     }
     volumes = [
-        volume("audit-policy", _AUDIT_POLICY, _AUDIT_POLICY, "File"),
+        volume("audit-policy", AUDIT_POLICY, AUDIT_POLICY, "File"),
         volume("audit-log-dir", "/var/log/kubernetes", "/var/log/kubernetes", "DirectoryOrCreate"),
         *(each for addition in added for each in addition.volumes),
     ]

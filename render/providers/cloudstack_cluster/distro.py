@@ -5,12 +5,12 @@ from msgspec import Struct
 from render.errors import Position, RenderError
 from render.fields import Map, mapping, maps, string, strings
 from render.image import reference
+from render.image.bundle import Bundle, UnknownKubeVersion
 from render.kube import stream
 from render.providers import Context
 from render.providers.cloudstack_cluster.cluster_file import ClusterFile
 from render.yamlio.scalars import as_text
 
-# Nodes pull these too from the `imageRepository` of the API server.
 _PULLED_BY_KUBEADM = ("kube-controller-manager-image", "kube-scheduler-image", "kube-proxy-image", "pause-image")
 
 
@@ -34,7 +34,7 @@ def major_minor(version: str) -> list[int]:
     return reference.version_numbers(version)[:2]
 
 
-def _release(context: Context, cluster: ClusterFile, version: str) -> Map:
+def bundle_entry(context: Context, cluster: ClusterFile, version: str) -> Bundle:
     """The bundle's entry for one Kubernetes version."""
     wanted = context.values.data.get("kubeVersion")
     if wanted is not None and as_text(wanted).removeprefix("v") != cluster.spec.kubernetes_version:
@@ -43,18 +43,18 @@ def _release(context: Context, cluster: ClusterFile, version: str) -> Map:
             "drop `kubeVersion`",
             context.values.position(("kubeVersion",)),
         )
-    if not context.bundle_for(None).release:
-        raise RenderError(
-            "this provider needs an EKS Anywhere bundle", "give the release's Bundles file with `bundle` or --bundle"
-        )
     try:
-        return context.bundle_for(version).release
-    except RenderError as error:
+        bundle = context.bundle_for(version)
+    except UnknownKubeVersion as error:
         raise cluster.document.error(error.cause, error.fix, "spec", "kubernetesVersion") from None
+    if not bundle.release:
+        fix = "give the release's Bundles file with `bundle` or --bundle"
+        raise RenderError("this provider needs an EKS Anywhere bundle", fix)
+    return bundle
 
 
 def load_distro(context: Context, cluster: ClusterFile, version: str) -> Distro:
-    url = string(_release(context, cluster, version), "eksD", "manifestUrl")
+    url = string(bundle_entry(context, cluster, version).release, "eksD", "manifestUrl")
     # One release alone stands for the cluster's own version.
     is_the_one_meant = version == cluster.spec.kubernetes_version and not mapping(context.values.data, "eksdRelease")
     text, name = context.read("eksdRelease" if is_the_one_meant else ("eksdRelease", version), url)
@@ -63,12 +63,12 @@ def load_distro(context: Context, cluster: ClusterFile, version: str) -> Distro:
     images = {}
     for key in ("kube-apiserver", "etcd", "coredns"):
         uri = next((string(asset, "image", "uri") for asset in assets if asset.get("name") == f"{key}-image"), "")
-        if not (image := reference.parse(context.mirror(uri))) or len(major_minor(image.tag)) < 2:
+        if not (image := reference.parse(context.pins.as_chosen(uri))) or len(major_minor(image.tag)) < 2:
             raise RenderError(f"has no {key}-image", "give an EKS Distro release manifest", Position(name))
         images[key] = {"imageRepository": image.repository.rpartition("/")[0], "imageTag": image.tag}
     for asset in assets:
-        if asset.get("name") in _PULLED_BY_KUBEADM:
-            context.mirror(string(asset, "image", "uri"))  # No object names it, and the mirror must have it.
+        if asset.get("name") == "pause-image":  # No object names that of workers which lag the control plane.
+            context.mirror(string(asset, "image", "uri"))
     etcd = next((each for each in components if each.get("name") == "etcd"), {})
     archives = [
         string(asset, "archive", "uri") for asset in maps(etcd, "assets") if strings(asset, "arch") == ["amd64"]

@@ -23,11 +23,10 @@ _INSTANCE = f"{_OWN}ds.meta_data.instance_id{_OWN}"
 _PATCHES = "/etc/kubernetes/patches"
 _CERTS = "/etc/containerd/certs.d"
 _CONTAINERD_ADDITION = "/etc/containerd/config_append.toml"
-_SET_HOSTNAME = [
-    f'hostname "{_HOSTNAME}"',
-    f"printf '%s\\n' '::1 ipv6-localhost ipv6-loopback' '127.0.0.1 localhost' \"127.0.0.1 {_HOSTNAME}\" >/etc/hosts",
-    f'echo "{_HOSTNAME}" >/etc/hostname',
-]
+WRITE_HOSTS = (
+    f"printf '%s\\n' '::1 ipv6-localhost ipv6-loopback' '127.0.0.1 localhost' \"127.0.0.1 {_HOSTNAME}\" >/etc/hosts"
+)
+_SET_HOSTNAME = [f'hostname "{_HOSTNAME}"', WRITE_HOSTS, f'echo "{_HOSTNAME}" >/etc/hostname']
 
 
 def sparse(fields: Map) -> Map:
@@ -131,18 +130,19 @@ class Nodes(Struct, frozen=True):
         return [file("/etc/systemd/system/containerd.service.d/http-proxy.conf", "[Service]\n" + "".join(lines))]
 
 
-def users(machine: Machine) -> list[Map]:
+def bare_key(key: str) -> str:
     """A key's comment is left out: it often names a person, and a change to it would replace every node."""
+    words = key.split()
+    return " ".join(words[:2]) if words[0].startswith(("ssh-", "ecdsa-", "sk-")) else key.strip()
 
-    def bare(key: str) -> str:
-        words = key.split()
-        return " ".join(words[:2]) if words[0].startswith(("ssh-", "ecdsa-", "sk-")) else key.strip()
+
+def users(machine: Machine) -> list[Map]:
 
     return [
         sparse(
             {
                 "name": user.name,
-                "sshAuthorizedKeys": [bare(key) for key in user.ssh_authorized_keys if key.strip()],
+                "sshAuthorizedKeys": [bare_key(key) for key in user.ssh_authorized_keys if key.strip()],
                 "sudo": "ALL=(ALL) NOPASSWD:ALL",
             }
         )
@@ -152,32 +152,36 @@ def users(machine: Machine) -> list[Map]:
 
 def etcd_commands(machine: Machine) -> list[str]:
     """etcdadm has no `diskSetup`, so its nodes prepare their disk by hand."""
-    commands = ["swapoff -a", *_SET_HOSTNAME]
-    if disk := machine.disk_offering:
-        fields = (f"{disk.device}1", disk.mount_path, disk.filesystem)
-        entry = " ".join(
-            "".join(f"\\{ord(char):03o}" if char in " \t\n\\" else char for char in each) for each in fields
-        )
-        partition, folder, filesystem = map(quote, fields)
-        steps = (
-            f"echo type=83 | sfdisk {quote(disk.device)}",
-            f"mkfs -t {filesystem} {partition}",
-            f"mkdir -p {folder}",
-            f"printf '%s defaults 0 2\\n' {quote(entry)} >>/etc/fstab",
-            f"mount {folder}",
-        )
-        commands.append(" && ".join(steps))
-    return commands + _link_commands(machine)
+    disk = machine.disk_offering
+    on_the_disk = [disk_command(disk.device, disk.filesystem, disk.mount_path)] if disk else []
+    return ["swapoff -a", *_SET_HOSTNAME, *on_the_disk, *_link_commands(machine)]
+
+
+def disk_command(device: str, filesystem: str, mount_path: str) -> str:
+    fields = (f"{device}1", mount_path, filesystem)
+    entry = " ".join("".join(f"\\{ord(char):03o}" if char in " \t\n\\" else char for char in each) for each in fields)
+    partition, folder, filesystem = map(quote, fields)
+    steps = (
+        f"echo type=83 | sfdisk {quote(device)}",
+        f"mkfs -t {filesystem} {partition}",
+        f"mkdir -p {folder}",
+        f"printf '%s defaults 0 2\\n' {quote(entry)} >>/etc/fstab",
+        f"mount {folder}",
+    )
+    return " && ".join(steps)
 
 
 def _link_commands(machine: Machine) -> list[str]:
-    """Each puts a link in place of a folder, which is kept under another name. A second run does nothing."""
-    pairs = ((quote(link.rstrip("/")), quote(target)) for link, target in sorted(machine.symlinks.items()))
-    return [
+    return [link_command(link, target) for link, target in sorted(machine.symlinks.items())]
+
+
+def link_command(link: str, target: str) -> str:
+    """Puts a link in place of a folder, which is kept under another name. A second run does nothing."""
+    link, target = quote(link.rstrip("/")), quote(target)
+    return (
         f'test -L {link} || {{ test ! -e {link} || mv {link} "$(mktemp -u {link}-XXXXXXXXXX)"; '
         f"mkdir -p {target} && ln -s {target} {link}; }}"
-        for link, target in pairs
-    ]
+    )
 
 
 def _disk_setup(disk: Disk) -> Map:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from msgspec import Meta, to_builtins
 
 from render.fields import Map, string
+from render.kube.document import Document
 from render.providers import Context, Plan, Provider, Settings
 from render.providers.capi import components
 from render.providers.capi.components import CLOUDSTACK
@@ -16,8 +17,9 @@ from render.providers.cloudstack_cluster import cluster_file, naming, nodes
 from render.providers.cloudstack_cluster.api_server import iam_secret
 from render.providers.cloudstack_cluster.cluster_file import ClusterFile, Machine, NodeGroup, Spec
 from render.providers.cloudstack_cluster.control_plane import TEMPLATES, etcd_config, kubeadm_config
-from render.providers.cloudstack_cluster.distro import Distro, load_distro
+from render.providers.cloudstack_cluster.distro import Distro, bundle_entry, load_distro
 from render.providers.cloudstack_cluster.nodes import for_cloud_init, sparse
+from render.providers.cloudstack_cluster.takeover import Takeover
 from render.providers.cloudstack_cluster.validation import doubts, validate
 from render.wiring.binds import join_address, split_address
 
@@ -27,6 +29,7 @@ _ANNOTATION = "cloudstack.anywhere.eks.amazonaws.com/v1alpha1"
 
 class Values(Settings):
     cluster: str
+    """The EKS Anywhere cluster file."""
     eksd_release: str | dict[str, str] = ""
     """A file or URL in place of the bundle's; or several, by version of Kubernetes."""
     revision: Annotated[int, Meta(ge=1)] | None = None
@@ -36,7 +39,8 @@ class Values(Settings):
 def plan(context: Context, values: Values) -> Plan:
     cluster = cluster_file.load(*context.read("cluster"))
     validate(cluster)
-    if string(context.bundle_for(None).release, CLOUDSTACK.key, "version") == "deprecated":
+    context.bundle = bundle_entry(context, cluster, cluster.spec.kubernetes_version)
+    if string(context.bundle.release, CLOUDSTACK.key, "version") == "deprecated":
         components.require(context, CLOUDSTACK)
     spec, plane = cluster.spec, cluster.spec.control_plane_configuration
     release = cache(lambda version: load_distro(context, cluster, version))
@@ -86,11 +90,22 @@ def plan(context: Context, values: Values) -> Plan:
         ],
     }
     documents = context.render(TEMPLATES / "cluster.yaml.j2", **variables)
-    finish = None if values.revision else partial(naming.by_content, {(each.kind, each.name) for each in documents})
+    finish = partial(_finish, context, values, {(each.kind, each.name) for each in documents})
     iam = f"the IAM authenticator needs the Secret {iam_secret(cluster.name)}, with `cert.pem` and `key.pem`"
     return Plan(
         documents, sets_namespace=True, finish=finish, notes=[*doubts(cluster), *([iam] if cluster.has_iam else [])]
     )
+
+
+def _finish(context: Context, values: Values, ours: set[tuple[str, str]], documents: list[Document]) -> list[Document]:
+    """`ours` are the provider's objects, by kind and name. This comes last, so that patches count as content."""
+    own = [each for each in documents if (each.kind, each.name) in ours]
+    kept = Takeover(own, context.existing)
+    context.notes += kept.notes
+    names = kept.names if values.revision else naming.by_content(own) | kept.names
+    naming.rename(documents, names)
+    kept.refuse_edits()
+    return documents
 
 
 def _login(cluster: ClusterFile) -> dict[str, str]:

@@ -1,0 +1,106 @@
+"""What a node's configuration means, so that EKS Anywhere's spelling of it and ours compare as equal."""
+
+import re
+import tomllib
+from collections.abc import Callable
+from contextlib import suppress
+from hashlib import sha256
+from typing import Any
+
+from render.errors import RenderError
+from render.fields import Map, canonical, maps, string
+from render.providers.cloudstack_cluster import nodes
+from render.providers.cloudstack_cluster.control_plane import AUDIT_POLICY, FIRST_NODE_FIX, default_audit_policy
+from render.yamlio.split import load_all
+
+# Values that mean the same as no value.
+_DEFAULTS = {
+    "readOnly": False,
+    "overwrite": False,
+    "etcdadmBuiltin": False,
+    "customSizeInGB": 0,
+    "format": "cloud-config",
+    "imagePullPolicy": "IfNotPresent",
+    "affinity": "no",
+}
+_UNORDERED = ("extraArgs", "kubeletExtraArgs", "extraVolumes", "env")
+_EKS_ANYWHERE_AUDIT_RULES = {"09196144b2324ede", "f6ba4f81cdcea3d7"}
+"""Digests of the rules that EKS Anywhere gives a cluster whose file names no policy."""
+
+_NODE = r"\{\{ ds\.meta_data\.hostname \}\}"
+# How EKS Anywhere spells a command, and the same in our words.
+_COMMANDS: tuple[tuple[str, Callable[[re.Match[str]], str]], ...] = (
+    (r"sudo (systemctl .*)", lambda found: found[1]),
+    (r"(cat \S+) >> (\S+)", lambda found: f"{found[1]} >>{found[2]}"),
+    (
+        r'echo "::1 ipv6-localhost ipv6-loopback" >/etc/hosts\n'
+        rf'echo "127\.0\.0\.1 localhost" >>/etc/hosts\necho "127\.0\.0\.1 {_NODE}" >>/etc/hosts',
+        lambda found: nodes.for_cloud_init(nodes.WRITE_HOSTS),
+    ),
+    (
+        r"if \[ ! -L (\S+) \] ; then mv \1 \1-\$\(tr [^()]*\) ; mkdir -p (\S+) && ln -s \2 \1 ; else echo [^;]*; fi",
+        lambda found: nodes.link_command(*found.groups()),
+    ),
+    (
+        r'echo "type=83" \| sfdisk (\S+) && mkfs -t (\S+) (?:\1)1 && mkdir -p (\S+)'
+        r" && echo (?:\1)1 \3 \2 defaults 0 2 >> /etc/fstab && mount \3",
+        lambda found: nodes.disk_command(*found.groups()),
+    ),
+    (
+        r"if \[ -f /run/kubeadm/kubeadm\.yaml \]; then sed -i 's#[^#]*/admin\.conf#[^#]*/super-admin\.conf#' \S+; fi",
+        lambda found: FIRST_NODE_FIX,
+    ),
+)
+
+
+def meaning(node: Any, key: str = "") -> Any:
+    """`key` is the one under which the node stands."""
+    if key in ("preKubeadmCommands", "preEtcdadmCommands"):
+        return _script(node)
+    if key == "etcdadmInstallCommands":
+        return [each for each in node if not re.fullmatch(r"echo [^;&|<>$`\n]*", str(each))]
+    if key == "files":
+        return [_file(each) for each in sorted(maps(node), key=lambda file: string(file, "path"))]
+    if key == "sshAuthorizedKeys":
+        return [nodes.bare_key(str(each)) for each in node if str(each).strip()]
+    if key == "caCert":
+        return str(node).strip()
+    if isinstance(node, list):
+        items = [meaning(item) for item in node]
+        return sorted(items, key=lambda item: string(item, "name")) if key in _UNORDERED else items
+    if isinstance(node, dict):
+        fields = {name: meaning(value, name) for name, value in node.items() if value is not None}
+        return nodes.sparse({name: value for name, value in fields.items() if value != _DEFAULTS.get(name)})
+    return node
+
+
+def _file(file: Map) -> Map:
+    content = _content(string(file, "path"), string(file, "content"))
+    return {"owner": "root:root", **meaning(file), "content": content}
+
+
+def _script(commands: list[Any]) -> list[str]:
+    script = "\n".join(" ".join(str(each).split()) for each in commands)
+    for pattern, ours in _COMMANDS:
+        script = re.sub(f"(?m)^{pattern}$", ours, script)
+    return script.splitlines()
+
+
+def _content(path: str, text: str) -> Any:
+    with suppress(RenderError, tomllib.TOMLDecodeError):
+        if path.endswith(".toml"):
+            return tomllib.loads(text)
+        if path == AUDIT_POLICY and _digest(_yaml(text)) in _EKS_ANYWHERE_AUDIT_RULES:
+            return _yaml(default_audit_policy())
+        if path.endswith(".yaml"):
+            # In a pod, what is empty is not set. In a kubelet's configuration, it may override a default.
+            return [meaning(each) if string(each, "kind") == "Pod" else each for each in _yaml(text)]
+    return text.strip()
+
+
+def _yaml(text: str) -> list[Any]:
+    return [data for data, _ in load_all(text, "")]
+
+
+def _digest(policy: list[Map]) -> str:
+    return sha256(canonical(meaning(maps(policy, 0, "rules"))).encode()).hexdigest()[:16]
