@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
+from uuid import uuid4
 
-import render
 from benchmarks import workloads
 from benchmarks.measure import Command
 from render.fields import Map
@@ -34,6 +35,19 @@ def project(folder: Path, charts: Path) -> Path:
     return folder
 
 
+def with_helmfile(folder: Path, out: Path) -> Command:
+    """The same releases, two at a time. Fetching dependencies is left out, since `render` does none."""
+    releases = [
+        {"name": "app", "namespace": f"{path.parent.name}-{path.stem}", "chart": f"./charts/{path.parent.name}"}
+        | {"values": [str(path.relative_to(folder))]}
+        for path in sorted(folder.glob("values/*/*"))
+    ]
+    workloads.write(folder, {"helmfile.yaml": dump({"releases": releases})})
+    options = ["--skip-deps", "--include-crds", "--skip-tests", "--concurrency=2"]
+    where = [f"--output-dir={out}/helmfile", "--output-dir-template={{ .OutputDir }}/{{ .Release.Namespace }}"]
+    return ["helmfile", "--file", folder / "helmfile.yaml", "template", *options, *where]
+
+
 def with_helm(folder: Path, out: Path, sides: int = 1) -> Command:
     """Every target, two at a time; for a review, once for each side."""
     each = 'helm template app "charts/${0%/*}" --include-crds --skip-tests -f "values/$0" --output-dir "$1/$0"'
@@ -43,7 +57,9 @@ def with_helm(folder: Path, out: Path, sides: int = 1) -> Command:
 
 
 def change_one_target(folder: Path) -> None:
+    """The first chart's second target gets a new name each time."""
     path = folder / "render.yaml"
-    path.write_text(path.read_text(encoding="utf-8").replace("app1\n", "changed\n", 1), encoding="utf-8")
-    if sum(bool(each.differences) for each in render.review("HEAD", project=folder)) != 1:
-        raise SystemExit("the change does not show in exactly one target")
+    text = re.sub(
+        r"nameOverride: \w+", f"nameOverride: app{uuid4().hex[:8]}", path.read_text(encoding="utf-8"), count=1
+    )
+    path.write_text(text, encoding="utf-8")

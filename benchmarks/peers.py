@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import render
@@ -49,7 +50,7 @@ def rows(scratch: Path, runs: int, data: Path | None) -> Iterator[Row]:
             work = f"Inject one proxy into {name} ({release.stat().st_size / 1e6:.1f} MB)"
             yield _streams(work, runs, ours, ["kustomize", "build", folder], "5x")
 
-    for apps, goal in ((500, "15x"), (3, "1.2x")):
+    for apps, goal in ((500, "20x"), (3, "1.2x")):
         folder, names = scratch / f"apps-{apps}", workloads.names(apps)
         project = workloads.project(folder / "project", apps)
         manifests = "---\n".join(map(workloads.app, names))
@@ -81,12 +82,31 @@ def _fleet(scratch: Path, charts: Path, runs: int) -> Iterator[Row]:
         mine = inputs.read(out / "render" / f"{folder.parent.name}-{folder.stem}")
         if theirs != {(each.kind, each.name) for each in mine if not each.identity.hook}:
             raise SystemExit(f"the two sides made different objects for {folder}")
-    built, peer = _race(runs, ours, fleet.with_helm(project, out), lambda: shutil.rmtree(out, ignore_errors=True))
-    yield f"Build {len(rendered)} targets of real charts, with `-o`", built, "helm, two at a time", peer, "1.3x"
-    fleet.change_one_target(project)
+    work = f"Build {len(rendered)} targets of real charts, with `-o`"
+    for name, peer_command, goal in (
+        ("helmfile, two at a time", fleet.with_helmfile(project, out), "3x"),
+        ("helm, two at a time", fleet.with_helm(project, out), "1.5x"),
+    ):
+        built, peer = _race(runs, ours, peer_command, lambda: shutil.rmtree(out, ignore_errors=True))
+        yield work, built, name, peer, goal
+
+    output(ours)
+    change = partial(fleet.change_one_target, project)
+    times = medians(runs, process(ours, change), process(fleet.with_helm(project, out)))
+    change()
+    yield (
+        "Build them again, one target changed",
+        Timing(times[0], peak_megabytes(ours)),
+        "helm, on all",
+        Timing(times[1]),
+        "8x",
+    )
+
+    if sum(bool(each.differences) for each in render.review("HEAD", project=project)) != 1:
+        raise SystemExit("the change does not show in exactly one target")
     review = process([RENDER, "diff", "--base=HEAD", "-f", project], status=1)
     times = medians(runs, review, process(fleet.with_helm(project, out, sides=2)))
-    yield "`diff --base` there, one target changed", Timing(times[0]), "helm, on both sides", Timing(times[1]), "10x"
+    yield "`diff --base` there, one target changed", Timing(times[0]), "helm, on both sides", Timing(times[1]), "15x"
 
 
 def _locking(folder: Path, runs: int, count: int = 200) -> Row:

@@ -99,14 +99,18 @@ def write(
     output: PathLike,
     targets: Names = (),
     *,
+    force: bool = False,
     project: PathLike | None = None,
     offline: bool = False,
     jobs: int = 1,
     **options: Unpack[BuildOptions],
 ) -> list[writes.Written]:
-    """Render targets (default: all) into `output/TARGET/`. With `jobs` above 1, this process forks."""
+    """Render targets (default: all) into `output/TARGET/`. With `jobs` above 1, this process forks.
+
+    Without `force`, a target is left alone if nothing that went into its folder has changed.
+    """
     chosen = choose(_project(project), _names(targets), _overrides(BuildOptions, options))
-    return writes.write(_runner(offline, jobs), chosen, _path("output", output))
+    return writes.write(_runner(offline, jobs), chosen, _path("output", output), _checked("force", force, bool))
 
 
 @_public

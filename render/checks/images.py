@@ -44,7 +44,10 @@ def image_unpinned(wiring: Wiring) -> Iterator[Problem]:
         image = reference.parse(found.text)
         if (image and image.digest) or (found.is_by_tag and found.text in wiring.images.held):
             continue
-        if found.is_by_tag:
+        if found.is_by_tag and not image:
+            fix = "give etcd and CoreDNS an `imageTag`, and the control plane a `version`; or waive this"
+            yield _problem(document, path, found, "has a tag that the files do not show", fix)
+        elif found.is_by_tag:
             fix = "run `render lock`, and add its registry to `mirrors`; the mirror list then holds the tag in place"
             yield _problem(document, path, found, "can only be pulled by its tag", fix)
         else:

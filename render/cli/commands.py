@@ -55,6 +55,8 @@ def build(arguments: Namespace, terminal: Terminal) -> int:
     targets = choose(arguments.file, arguments.targets, _overrides(arguments, options.BuildOptions))
     runner = _runner(arguments, terminal)
     if not arguments.output:
+        if arguments.force:
+            raise RenderError("--force has no effect without -o", "drop it")
         result = runner.build_one(targets)
         terminal.write(result.to_yaml())
         terminal.say(*_remarks(result.findings, result.notes))
@@ -64,10 +66,16 @@ def build(arguments: Namespace, terminal: Terminal) -> int:
 
     from render.jobs.write import findings_of, notes_of, write
 
-    written = write(runner, targets, Path(arguments.output))
+    written = write(runner, targets, Path(arguments.output), arguments.force)
     terminal.say(*_remarks(findings_of(written), notes_of(written)))
-    objects = count(sum(each.objects for each in written), "object")
-    terminal.say(f"Wrote {objects} of {count(len(written), 'target')} to {arguments.output}")
+    built = [each for each in written if not each.is_unchanged]
+    if built:
+        objects = count(sum(each.objects for each in built), "object")
+        terminal.say(f"Wrote {objects} of {count(len(built), 'target')} to {arguments.output}")
+    if len(built) < len(written):
+        earlier = sum(each.earlier_remarks for each in written)
+        hint = f"; --force builds them, and repeats their {count(earlier, 'remark')}" if earlier else ""
+        terminal.say(f"{count(len(written) - len(built), 'target')} unchanged in {arguments.output}{hint}")
     return _left_open(list(dict.fromkeys(finding for each in written for finding in each.refused)), terminal)
 
 

@@ -54,6 +54,7 @@ def _build(command: _Parser) -> None:
     """
     _targets(command)
     command.add_argument("-o", "--output", metavar="DIR", help="write DIR/TARGET/ in place of a stream")
+    command.add_argument("--force", action="store_true", help="with -o, also build the targets that are unchanged")
     _options(command, options.BuildOptions)
 
 

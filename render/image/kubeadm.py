@@ -51,7 +51,7 @@ def static_pod_files(document: Document) -> Iterator[Map]:
 
 def visit_derived(document: Document, replace: Callable[[str], str]) -> None:
     """Offer each image to `replace`, which can move it to another repository and change nothing else."""
-    if document.kind != "KubeadmControlPlane":
+    if document.kind not in ("KubeadmControlPlane", "KubeadmControlPlaneTemplate"):
         return
     repositories = list(_repositories(document))
     moved = [_moved(document, each, replace) for each in repositories]
@@ -77,7 +77,7 @@ def _moved(document: Document, repository: _Repository, replace: Callable[[str],
 def _repositories(document: Document) -> Iterator[_Repository]:
     cluster = mapping(config_of(document), "clusterConfiguration")
     main = string(cluster, "imageRepository") or _DEFAULT_REPOSITORY
-    version = string(document.data, "spec", "version").replace("+", "_") or _UNKNOWN_TAG
+    version = string(document.data, "spec", "version").replace("+", "_") or "${KUBERNETES_VERSION}"
     if version[0].isdigit():
         version = f"v{version}"
     yield _Repository((), main, [f"{name}:{version}" for name in _COMPONENTS] + _pause_images(version))

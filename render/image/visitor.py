@@ -105,7 +105,7 @@ class _Visitor:
 
     def _derived(self, text: str) -> str:
         is_guess = kubeadm.may_not_exist(self.document, text)
-        return self.replace(Found(text, is_guess, self.document.data["spec"], "version", is_by_tag=True))
+        return self.replace(Found(text, is_guess, mapping(self.document.data, "spec"), "version", is_by_tag=True))
 
     def file_of_pods(self, holder: Map, key: str) -> None:
         """The rest of the text stays as it is, since any change to it replaces machines."""

@@ -83,7 +83,7 @@ def build(target: Target, run: Run, is_gathering: bool = False) -> Built:
         extra(Path("/"))  # What clusterctl installs may be what uses them.
     with target.settings.setting("images").blaming():
         context.pins.refuse_unused(outcome.documents)
-    unread = list(context.values.unread(context.values_read, context.has_reader))
+    unread = context.unread()
     left_over = [str(each) for each in unread if each.users == 1]
     documents, wiring = outcome.documents, outcome.wiring
     if plan.finish:

@@ -36,8 +36,7 @@ class Criteria(Struct, frozen=True):
 
     @classmethod
     def of(cls, settings: Composed, is_shared: Callable[[Section], bool] = lambda section: True) -> Criteria:
-        """A waiver is not reported as unused if other targets or clusters share its section of the settings."""
-        waivers = [_waiver(each, is_shared(each.section)) for each in settings.entries("waive")]
+        waivers = waivers_of(settings, is_shared)
         deny = frozenset(settings.parsed("deny", lambda check: require_known(check, "deny")))
         with (version := settings.setting("kubeVersion")).blaming():
             minor = minor_of(version.value) if version.value else None
@@ -64,6 +63,11 @@ class Criteria(Struct, frozen=True):
         apps = [*self.apps, *(app for model in models for app in model.knowledge.apps.own)]
         unmirrored = {new: old for model in models for new, old in model.knowledge.unmirrored.items()}
         return self.wire(documents, self.namespace, apps=apps, unmirrored=unmirrored, **options)
+
+
+def waivers_of(settings: Composed, is_shared: Callable[[Section], bool]) -> list[Waiver]:
+    """A waiver is not reported as unused if other targets or clusters share its section of the settings."""
+    return [_waiver(each, is_shared(each.section)) for each in settings.entries("waive")]
 
 
 def _waiver(item: Item, is_shared: bool) -> Waiver:

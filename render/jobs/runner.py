@@ -8,7 +8,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from render.errors import RenderError
-from render.jobs.build import build
+from render.jobs.build import Built, build
 from render.manifests.result import Result
 from render.project.file import Target
 from render.project.run import Run
@@ -35,22 +35,24 @@ class Runner(Struct, frozen=True):
             listed = ", ".join(names if len(names) <= _MOST_LISTED else [*names[:_MOST_LISTED], "..."])
             cause = f"{len(targets)} targets cannot share a stream, since they belong to different clusters"
             raise RenderError(cause, f"name one of {listed}; or give -o DIR")
-        [result] = self.each(lambda target, result: result, targets)
+        [result] = self.each(lambda target, built: built.result, targets)
         return result.raise_on_errors()
 
     def prepare(self, targets: Iterable[Target]) -> None:
-        prepare_charts(self.run, targets, self.workers)
+        prepare_charts(self.run, list(targets), self.workers)
 
-    def each(self, job: Callable[[Target, Result], T], targets: list[Target]) -> list[T]:
-        """Build each target and hand it to the job, both in a worker."""
+    def each(
+        self, job: Callable[[Target, Built], T], targets: list[Target], spared: Sequence[list[Unread]] = ()
+    ) -> list[T]:
+        """Build each target and hand it to the job, both in a worker. `spared` is of those that need no build."""
 
         def work(target: Target) -> tuple[T, list[Unread]]:
-            with naming(target, len(targets) > 1):
+            with naming(target, len(targets) + len(spared) > 1):
                 built = build(target, self.run)
-                return job(target, built.result), built.unread
+                return job(target, built), built.unread
 
         self.prepare(targets)
-        answers, all_unread = [], []
+        answers, all_unread = [], list(spared)
         for answer, unread in parallel.run(work, targets, self.workers):
             answers.append(answer)
             all_unread.append(unread)

@@ -6,10 +6,10 @@ from pathlib import Path
 from render.compare import extra
 from render.compare.golden import Golden, Outcome
 from render.findings import errors
+from render.jobs.build import Built
 from render.jobs.runner import Runner
 from render.kube.field_patterns import FieldPattern
 from render.manifests.owner import Owner
-from render.manifests.result import Result
 from render.project.file import Project, Target
 from render.system import folders
 from render.system.folders import Staged
@@ -20,7 +20,8 @@ Judged = tuple[Outcome, Staged | None]
 def test(runner: Runner, project: Project, targets: list[Target], update: bool) -> list[Outcome]:
     root = project.golden_root
 
-    def job(target: Target, result: Result) -> Judged:
+    def job(target: Target, built: Built) -> Judged:
+        result = built.result
         if failures := errors(result.findings):
             return Outcome(target.name, "failed", "\n".join(map(str, failures))), None
         owner = Owner.of(root, project.path, target.name)

@@ -9,18 +9,20 @@ from functools import lru_cache
 from pathlib import Path
 from zlib import crc32
 
+from msgspec import Struct
+
 from render.errors import RenderError
 from render.kube import names
 from render.kube.document import Document, Identity
 from render.kube.kinds import apply_rank, is_built_in
 from render.manifests import encrypting
-from render.manifests.marks import EXTRA, INDEX, INDEX_HEADER, read_index
+from render.manifests.marks import EXTRA, INDEX, Index, read_index
 from render.manifests.owner import Owner
 from render.manifests.result import Result
 from render.secrets import origins
 from render.secrets.hiding import Secrets
 from render.system import folders
-from render.system.files import peek
+from render.system.files import peek, writing
 from render.system.folders import Staged
 
 
@@ -45,9 +47,16 @@ def extra_files(result: Result, folder: Path) -> dict[str, str]:
     return files
 
 
-def stage(
-    root: Path, owner: Owner, result: Result, sources_in_root: set[Path], sops_from: Path | None
-) -> Staged | None:
+class Contents(Struct):
+    """What a target's folder is to hold."""
+
+    files: dict[str, bytes]
+    index: Index
+    must_be_ignored: list[str]
+    """These hold what SOPS decrypted."""
+
+
+def contents_of(root: Path, owner: Owner, result: Result, sops_from: Path | None) -> Contents:
     """With `sops_from`, Secrets are encrypted by the rules that hold in that folder."""
     folder, documents = root / owner.target, result.documents
     files: dict[str, bytes] = {}
@@ -63,32 +72,58 @@ def stage(
         if encrypting.has_plain_values(document):
             plain_secrets.append(path)
         if secrets.are_in(document):
-            private |= {path, INDEX}  # A checksum helps to guess a password.
+            private.add(path)
     files |= {path: other.encode(errors="replace") for path, other in result.folder.others.items()}
     for path, extra in extra_files(result, (folder / EXTRA).absolute()).items():
         files[path] = extra.encode(errors="replace")
         files[".sourceignore"] = f"{EXTRA}/\n".encode()  # Or Flux would take these for manifests.
         if secrets.hidden_text(extra) != extra:
-            private |= {path, INDEX}
+            private.add(path)
+    must_be_ignored = []
     if origins.decrypted([], result.values):
         # A chart may have encoded or hashed a value on its way into a Secret, so every Secret counts.
         finder = origins.finder_of(origins.decrypted(documents, result.values, is_strict=False))
         holding = [path for path, data in files.items() if finder.hidden(data.decode()) != data.decode()]
-        if paths := [folder / path for path in (*plain_secrets, *holding)]:
-            encrypting.require_ignored(paths)
+        must_be_ignored = [*plain_secrets, *holding]
+    checksums = {path: _checksum(data) for path, data in files.items()}
+    index = Index(owner, checksums, private, len(documents), len(result.findings) + len(result.notes))
+    return Contents(files, index, must_be_ignored)
+
+
+def stage(root: Path, owner: Owner, contents: Contents, sources_in_root: set[Path], notes: list[str]) -> Staged | None:
+    folder = root / owner.target
+    if contents.must_be_ignored:
+        encrypting.require_ignored([folder / path for path in contents.must_be_ignored])
     sources = {str(path.relative_to(owner.target)) for path in sources_in_root if path.parts[0] == owner.target}
-    for name in sorted(sources & files.keys()):
+    for name in sorted(sources & contents.files.keys()):
         raise RenderError(f"{folder / name} is a source, and would be replaced by the output", "write somewhere else")
-    lines = [f"{_checksum(data)} {path}\n" for path, data in sorted(files.items())]
-    files[INDEX] = "".join((INDEX_HEADER, f"project {owner.project}\n", f"target {owner.target}\n", *lines)).encode()
-    return folders.stage(root, owner.target, files, _ours(root, owner, files, result.notes) - sources, private)
+    files = contents.files | {INDEX: contents.index.text().encode()}
+    return folders.stage(
+        root, owner.target, files, _ours(root, owner, files, notes) - sources, _private(contents.index)
+    )
 
 
-def sources_in(root: Path, documents: list[Document]) -> set[Path]:
-    """The files below the output folder from which objects were read, relative to it."""
+def _private(index: Index) -> set[str]:
+    return index.private | {INDEX} if index.private else set()  # A checksum helps to guess a password.
+
+
+def is_intact(folder: Path, index: Index) -> bool:
+    found = ((peek(f"{folder}/{path}"), checksum) for path, checksum in index.checksums.items())
+    return not folder.is_symlink() and all(data is not None and _checksum(data) == checksum for data, checksum in found)
+
+
+def keep_private(folder: Path, index: Index) -> None:
+    """git checks a file out for all to read."""
+    with writing(folder):
+        for path in (folder / each for each in _private(index)):
+            if path.stat().st_mode & folders.OTHERS_MAY_READ:
+                path.chmod(0o600)
+
+
+def sources_in(root: Path, source_files: set[str]) -> set[Path]:
+    """Those that are below the output folder, relative to it."""
     inside = os.path.realpath(root) + os.sep
-    paths = map(os.path.realpath, {document.source.file for document in documents})
-    return {Path(path.removeprefix(inside)) for path in paths if path.startswith(inside)}
+    return {Path(path.removeprefix(inside)) for path in map(os.path.realpath, source_files) if path.startswith(inside)}
 
 
 def dropped(root: Path, owners: Collection[Owner]) -> tuple[list[Owner], list[str]]:

@@ -17,7 +17,7 @@ from render.kube import names, stream
 from render.kube.document import Document
 from render.manifests import inputs
 from render.project.run import Run
-from render.project.values import Values
+from render.project.values import Unread, Values
 from render.system.download import is_url, shown
 from render.system.files import read_text
 from render.templating.variables import standard
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from render.project.chart_calls import Call
     from render.project.entries import SourceEntry
     from render.project.file import Target
+    from render.project.sources import Input
     from render.templating.engine import Engine
     from render.templating.pieces import Output
 
@@ -46,6 +47,8 @@ class Context:
         self.values = Values(target.layers)
         self.values_read = {path for layer in target.layers for path in layer.reads}
         self.charts: list[tuple[SourceEntry, Call]] = []
+        self.inputs: list[list[Input]] = []
+        """What each source and each patch has given."""
         self.has_reader = bool(self.values_read)
         """One of the user's own templates or charts has been given the values."""
         self.run = run
@@ -70,6 +73,14 @@ class Context:
     def all_values(self) -> list[Any]:
         """All that the sources were given, from which secrets are told."""
         return [self.values.data, [call.values.data for _, call in self.charts], self.target.decrypted]
+
+    def note_what_is_read(self, entry: SourceEntry, call: Call) -> None:
+        """By a chart."""
+        self.has_reader |= entry.gets_target_values or any(layer.reads for layer in call.own)
+        self.values_read |= self.run.charts.values_read(call, entry, self.values.data)
+
+    def unread(self) -> list[Unread]:
+        return list(self.values.unread(self.values_read, self.has_reader))
 
     @cached_property
     def existing(self) -> list[Document]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, cast
@@ -72,8 +72,7 @@ class Sources:
             output = cast("Output", given.content)
             return Loaded(stream.parse(output.text, given.name, output), "template")
         context, call = self._context, cast("Call", given.content)
-        context.has_reader |= entry.gets_target_values or any(layer.reads for layer in call.own)
-        context.values_read |= context.run.charts.values_read(call, entry, context.values.data)
+        context.note_what_is_read(entry, call)
         lock = context.target.lock
         if call.is_remote and lock and lock.is_format_1 and not context.lock.is_gathering:
             self.notes.append(f"the chart {call.name} is not locked; run `render lock`")
@@ -84,7 +83,8 @@ class Sources:
     def inputs(self, entry: SourceEntry) -> list[Input]:
         self._context.source_namespace = entry.settings.namespace
         try:
-            return list(self._inputs(entry))
+            self._context.inputs.append(found := list(self._inputs(entry)))
+            return found
         finally:
             self._context.source_namespace = ""
 
@@ -149,26 +149,16 @@ class Sources:
         return Input(kustomize.build(folder, self._context.downloader.offline), f"{folder} (kustomize build)")
 
 
-def prepare_charts(run: Run, targets: Iterable[Target], workers: int) -> None:
+def prepare_charts(run: Run, targets: Sequence[Target], workers: int) -> None:
     """Fetch and render the targets' charts ahead of their builds: on every core, and once for all that ask the same.
 
     An error is left for the build to report, with its place.
     """
-    charts = []
-    for target in targets:
-        with suppress(RenderError):
-            charts += [(entry, chart, target) for entry in target.sources if (chart := entry.chart)]
-    if not charts:
+    if not (charts := _charts_of(targets)):
         return
-    from concurrent.futures import ThreadPoolExecutor
+    from render.project.chart_calls import call_for
 
-    from render.project.chart_calls import call_for, stored_chart
-
-    _ = run.chart_store  # Made here, so that the threads share one.
-    with ThreadPoolExecutor(_FETCHES_AT_ONCE) as pool:
-        for entry, chart, target in charts:
-            if isinstance(chart, str):
-                pool.submit(stored_chart, entry, target, run)
+    fetch_charts(run, targets)
     calls = []
     for entry, chart, target in charts:
         with suppress(RenderError):
@@ -177,11 +167,37 @@ def prepare_charts(run: Run, targets: Iterable[Target], workers: int) -> None:
         run.charts.prepare(calls, workers)
 
 
+def fetch_charts(run: Run, targets: Sequence[Target]) -> None:
+    if not (remote := [(entry, target) for entry, chart, target in _charts_of(targets) if isinstance(chart, str)]):
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    from render.project.chart_calls import stored_chart
+
+    _ = run.chart_store  # Made here, so that the threads share one.
+    with ThreadPoolExecutor(_FETCHES_AT_ONCE) as pool:
+        for entry, target in remote:
+            pool.submit(stored_chart, entry, target, run)
+
+
+def _charts_of(targets: Sequence[Target]) -> list[tuple[SourceEntry, Path | str, Target]]:
+    charts = []
+    for target in targets:
+        with suppress(RenderError):
+            charts += [(entry, chart, target) for entry in target.sources if (chart := entry.chart)]
+    return charts
+
+
 def _as_patch(entry: str | PatchSettings) -> PatchSettings:
     return PatchSettings(path=entry) if isinstance(entry, str) else entry
 
 
 def patch_input(item: Item, context: Context) -> Input:
+    context.inputs.append([found := _read_patch(item, context)])
+    return found
+
+
+def _read_patch(item: Item, context: Context) -> Input:
     entry, inline = _as_patch(item.value), item.raw("patch")
     if bool(entry.path) == (inline is not None):
         raise RenderError("a patch needs one of `path` and `patch`", "give exactly one")

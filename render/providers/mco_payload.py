@@ -49,6 +49,8 @@ def mark(documents: list[Document]) -> None:
     for document in documents:
         if profiles := _PROFILES.get(f"{document.kind}/{'' if document.kind == 'Namespace' else document.name}"):
             ensure_map(document.data, "metadata", "annotations").update({INCLUDE + each: "true" for each in profiles})
+        if (document.kind, document.name) == ("Deployment", "machine-config-operator"):
+            document.annotations["exclude.release.openshift.io/internal-openshift-hosted"] = "true"
 
 
 def select(context: Context, ours: set[Source], documents: list[Document]) -> list[Document]:

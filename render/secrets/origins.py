@@ -88,8 +88,12 @@ def reaching_a_secret(documents: list[Document], values: Any) -> set[str]:
 
 def passwords_among(values: Map) -> Finder:
     """For where nothing was built, and only their names can tell."""
+    return Finder(named_passwords(values))
+
+
+def named_passwords(values: Any) -> set[str]:
     found = (as_text(holder[key]) for holder, key in everything(values) if names.is_secret(str(key), holder[key]))
-    return Finder(text for text in found if len(text) >= SHORTEST and text.lower() not in _COMMON)
+    return {text for text in found if len(text) >= SHORTEST and text.lower() not in _COMMON}
 
 
 def _named_texts(values: Any) -> Iterator[tuple[str, str]]:

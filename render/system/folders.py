@@ -25,7 +25,7 @@ _STAGING = ".render-staging"
 _JOURNAL = ".journal"
 """For each folder, the files in it that are ours. With it, the next run can tidy up after a kill."""
 _SET_ASIDE = ".old"
-_OTHERS_MAY_READ = 0o077
+OTHERS_MAY_READ = 0o077
 
 Stamp = tuple[int, int]
 """A file's time and size, which show that it has been saved again."""
@@ -50,7 +50,7 @@ def stage(
         raise RenderError(f"{old} is in the way: it is not a plain folder", "move it, or write somewhere else")
     found = _statuses(old, {*files, *ours}) if old.exists() else {}
     equal = {path for path in found if path in files and peek(f"{old}/{path}") == files[path]}
-    kept = {path for path in equal if not (path in private and found[path].st_mode & _OTHERS_MAY_READ)}
+    kept = {path for path in equal if not (path in private and found[path].st_mode & OTHERS_MAY_READ)}
     if kept == found.keys() == files.keys():
         return None
     with writing(old):

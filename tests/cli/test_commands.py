@@ -112,7 +112,7 @@ def test_colour_and_progress_only_on_a_terminal(cli, tmp_path):
     assert "\x1b[31merror\x1b[0m" in on_a_terminal("check", "a.yaml")
     assert "\x1b" not in on_a_terminal("check", "a.yaml", NO_COLOR="1") + cli("check", "a.yaml").out
     assert "100%" in on_a_terminal("build", "-o", "out")
-    assert cli("build", "-o", "out").err == "Wrote 12 objects of 12 targets to out\n"
+    assert cli("build", "-o", "out", "--force").err == "Wrote 12 objects of 12 targets to out\n"
 
 
 def test_completion(cli):

@@ -101,3 +101,9 @@ def test_a_lock_of_format_1_still_builds(cli):
     write(Path(), {"render.lock": "# Written by `render lock`, format 2. One chart or image a line.\n"})
     with pytest.raises(render.RenderError, match=r"lacks .*/kube-apiserver"):
         render.build()
+
+
+def test_the_control_plane_of_a_cluster_class_does_not_pass():
+    spec = {"template": {"spec": {"kubeadmConfigSpec": {}}}}
+    template = thing("controlplane.cluster.x-k8s.io/v1beta2", "KubeadmControlPlaneTemplate", "a", None, spec)
+    assert len(render.check(template, deny=DENY)) == 14

@@ -95,7 +95,7 @@ def test_sources_inside_an_output_folder_stay_sources(cli, tmp_path, sources):
         tmp_path, {"p/render.yml": f"sources: {sources}\ntargets: {{prod: }}", "p/prod/mine.yaml": config_map("mine")}
     )
     for _ in range(2):
-        assert cli("build", "-f", "p/render.yml", "-o", "p").err == "Wrote 1 object of 1 target to p\n"
+        assert cli("build", "-f", "p/render.yml", "-o", "p", "--force").err == "Wrote 1 object of 1 target to p\n"
     assert sorted(os.listdir("p/prod")) == [".render-files", "40-configmap_ns_mine.yaml", "mine.yaml"]
 
 

@@ -116,7 +116,13 @@ targets: {plain: , newer: {values: {dns: {tag: '2'}}}}
 @pytest.fixture
 def helm_runs(chart, monkeypatch):
     """Counts the runs of the real helm."""
-    write(chart, {".bin/helm": f'#!/bin/sh\necho >> {chart}/.runs\nexec {shutil.which("helm")} "$@"\n', ".runs": ""})
+    write(
+        chart,
+        {
+            ".bin/helm": f'#!/bin/sh\ntest $1 = template && echo >> {chart}/.runs\nexec {shutil.which("helm")} "$@"\n',
+            ".runs": "",
+        },
+    )
     (chart / ".bin/helm").chmod(0o755)
     monkeypatch.setenv("PATH", f"{chart}/.bin{os.pathsep}{os.environ['PATH']}")
     return lambda: len((chart / ".runs").read_text())

@@ -110,3 +110,22 @@ def test_an_encrypted_secret_passes_through_untouched(cli):
     result = render.build(sources="s.yaml", namespace="far", kube_version="1.34")
     assert (result.to_yaml().removeprefix("---\n"), "cannot be moved to far" in result.notes[0]) == (text, True)
     assert "would spoil its MAC" in cli("build", "--source=s.yaml", "--patch=p.yaml").err
+
+
+def test_an_encrypted_target_is_left_alone_until_its_secret_or_its_readers_change(tmp_path):
+    def is_built():
+        return not render.write("out")[0].is_unchanged
+
+    write(Path(), {"render.yaml": Path("render.yaml").read_text() + "encrypt: sops\n"})
+    assert (is_built(), is_built()) == (True, False)
+    sops("set", "a.sops.yaml", '["word"]', '"Xk29fjeiw7Qp"')
+    assert (is_built(), is_built()) == (True, False)
+    write(Path(), {".sops.yaml": f"creation_rules: [{{age: {new_key('other')}}}]"})
+    assert (is_built(), is_built()) == (True, False)
+
+
+def test_a_decrypted_value_that_a_template_writes_is_not_digested():
+    template = stream(secret(k="{{ values.word }}"))
+    write(Path(), {"a.j2": template, "render.yaml": "sources: [a.j2]\nvaluesFiles: [a.sops.yaml]\nencrypt: sops\n"})
+    render.write("out")
+    assert "fingerprint" not in Path("out/default/.render-files").read_text()

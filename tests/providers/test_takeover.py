@@ -115,3 +115,28 @@ def test_a_dump_that_cannot_be_compared_is_refused(running, tmp_path):
     one(running, "KubeadmControlPlane")["apiVersion"] = "controlplane.cluster.x-k8s.io/v1beta1"
     with pytest.raises(render.RenderError, match=r"kubeadmcontrolplanes\.v1beta2"):
         over(running, tmp_path, full_cluster())
+
+
+@pytest.mark.parametrize("upstream", [("san-ip", "control-plane")], indirect=True)
+@pytest.mark.parametrize(("added", "replaced"), [("", 0), ("omitManagedFields: true\n", 1)])
+def test_an_addition_to_eks_anywhere_s_audit_policy_is_made(upstream, tmp_path, added, replaced):
+    cluster, expected, others = upstream
+    policy = one(expected, "KubeadmControlPlane")["spec"]["kubeadmConfigSpec"]["files"][1]["content"]
+    cluster[0]["spec"]["controlPlaneConfiguration"]["auditPolicyContent"] = policy + added
+    assert len(over(expected, tmp_path, cluster, **others)[1]) == replaced
+
+
+def test_no_taints_on_a_control_plane_are_not_the_default_ones(tmp_path):
+    cluster = full_cluster()
+    cluster[0]["spec"]["controlPlaneConfiguration"].pop("taints", None)
+    running = build_cluster(tmp_path, cluster).objects
+    config = one(running, "KubeadmControlPlane")["spec"]["kubeadmConfigSpec"]
+    config["joinConfiguration"]["nodeRegistration"]["taints"] = []
+    [effect] = over(running, tmp_path, cluster)[1]
+    assert "replaces 3 machines" in effect
+
+
+def test_a_flag_that_is_given_twice_means_its_last_value(running, tmp_path):
+    config = one(running, "KubeadmControlPlane")["spec"]["kubeadmConfigSpec"]
+    config["clusterConfiguration"]["apiServer"]["extraArgs"].insert(0, {"name": "audit-log-maxage", "value": "1"})
+    assert over(running, tmp_path, full_cluster())[1] == []

@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import Any
 
 from render.errors import RenderError
-from render.fields import Map, canonical, maps, string
+from render.fields import Map, canonical, clone, mapping, maps, string
 from render.providers.cloudstack_cluster import nodes
 from render.providers.cloudstack_cluster.control_plane import AUDIT_POLICY, FIRST_NODE_FIX, default_audit_policy
 from render.yamlio.split import load_all
@@ -23,9 +23,10 @@ _DEFAULTS = {
     "imagePullPolicy": "IfNotPresent",
     "affinity": "no",
 }
-_UNORDERED = ("extraArgs", "kubeletExtraArgs", "extraVolumes", "env")
-_EKS_ANYWHERE_AUDIT_RULES = {"09196144b2324ede", "f6ba4f81cdcea3d7"}
-"""Digests of the rules that EKS Anywhere gives a cluster whose file names no policy."""
+_LAST_ONE_WINS = ("audit-", "profiling", "cloud-provider")
+_UNORDERED = ("kubeletExtraArgs", "extraVolumes", "env")
+_EKS_ANYWHERE_POLICIES = {"ceb5b780d5eb4c25", "02531a25f9df59ab"}
+"""Digests of the audit policies that EKS Anywhere gives a cluster whose file names no policy."""
 
 _NODE = r"\{\{ ds\.meta_data\.hostname \}\}"
 # How EKS Anywhere spells a command, and the same in our words.
@@ -63,6 +64,10 @@ def meaning(node: Any, key: str = "") -> Any:
         return [_file(each) for each in sorted(maps(node), key=lambda file: string(file, "path"))]
     if key == "sshAuthorizedKeys":
         return [nodes.bare_key(str(each)) for each in node if str(each).strip()]
+    if key in ("details", "featureGates"):  # Their keys are the user's, and have no defaults.
+        return node
+    if key == "extraArgs":
+        return _flags(maps(node))
     if key == "caCert":
         return str(node).strip()
     if isinstance(node, list):
@@ -72,6 +77,15 @@ def meaning(node: Any, key: str = "") -> Any:
         fields = {name: meaning(value, name) for name, value in node.items() if value is not None}
         return nodes.sparse({name: value for name, value in fields.items() if value != _DEFAULTS.get(name)})
     return node
+
+
+def _flags(given: list[Map]) -> Map:
+    """EKS Anywhere repeats a flag of its own that the user sets too."""
+    flags: Map = {}
+    for name, value in ((string(each, "name"), string(each, "value")) for each in given):
+        earlier = [] if name.startswith(_LAST_ONE_WINS) else flags.get(name, [])
+        flags[name] = sorted([*earlier, *value.split(",")]) if name == "feature-gates" else [*earlier, value]
+    return flags
 
 
 def _file(file: Map) -> Map:
@@ -90,8 +104,8 @@ def _content(path: str, text: str) -> Any:
     with suppress(RenderError, tomllib.TOMLDecodeError):
         if path.endswith(".toml"):
             return tomllib.loads(text)
-        if path == AUDIT_POLICY and _digest(_yaml(text)) in _EKS_ANYWHERE_AUDIT_RULES:
-            return _yaml(default_audit_policy())
+        if path.endswith("/encryption-config.yaml"):  # Go writes `1m` as `1m0s`.
+            text = re.sub(r"(?m)(?<=timeout: )[0-9.hms]+$", lambda found: str(nodes.seconds(found[0])), text)
         if path.endswith(".yaml"):
             # In a pod, what is empty is not set. In a kubelet's configuration, it may override a default.
             return [meaning(each) if string(each, "kind") == "Pod" else each for each in _yaml(text)]
@@ -102,5 +116,16 @@ def _yaml(text: str) -> list[Any]:
     return [data for data, _ in load_all(text, "")]
 
 
-def _digest(policy: list[Map]) -> str:
-    return sha256(canonical(meaning(maps(policy, 0, "rules"))).encode()).hexdigest()[:16]
+def with_our_audit_policy(config: Map) -> Map:
+    """A copy of a control plane's configuration, in which EKS Anywhere's default policy has become our own."""
+    copy: Map = clone(config)
+    for file in maps(copy, "files"):
+        with suppress(RenderError):
+            if file.get("path") == AUDIT_POLICY and _digest(_yaml(string(file, "content"))) in _EKS_ANYWHERE_POLICIES:
+                file["content"] = default_audit_policy()
+    return copy
+
+
+def _digest(documents: list[Any]) -> str:
+    policy = {key: value for key, value in mapping(documents, 0).items() if key not in ("apiVersion", "kind")}
+    return sha256(canonical(meaning(policy)).encode()).hexdigest()[:16]

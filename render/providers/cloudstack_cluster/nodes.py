@@ -20,6 +20,7 @@ CORE_REGISTRY = "public.ecr.aws"
 _OWN = "\ufdd1"
 _HOSTNAME = f"{_OWN}ds.meta_data.hostname{_OWN}"
 _INSTANCE = f"{_OWN}ds.meta_data.instance_id{_OWN}"
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _PATCHES = "/etc/kubernetes/patches"
 _CERTS = "/etc/containerd/certs.d"
 _CONTAINERD_ADDITION = "/etc/containerd/config_append.toml"
@@ -32,6 +33,10 @@ _SET_HOSTNAME = [f'hostname "{_HOSTNAME}"', WRITE_HOSTS, f'echo "{_HOSTNAME}" >/
 def sparse(fields: Map) -> Map:
     """Without the empty fields, which the API server rejects or defaults."""
     return {key: value for key, value in fields.items() if value not in (None, "", [], {})}
+
+
+def seconds(duration: str) -> float:
+    return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(r"([0-9]*\.?[0-9]+)(ms|s|m|h)", duration))
 
 
 def for_cloud_init(config: Any) -> Any:

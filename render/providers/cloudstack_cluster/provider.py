@@ -23,7 +23,6 @@ from render.providers.cloudstack_cluster.takeover import Takeover
 from render.providers.cloudstack_cluster.validation import doubts, validate
 from render.wiring.binds import join_address, split_address
 
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _ANNOTATION = "cloudstack.anywhere.eks.amazonaws.com/v1alpha1"
 
 
@@ -90,17 +89,19 @@ def plan(context: Context, values: Values) -> Plan:
         ],
     }
     documents = context.render(TEMPLATES / "cluster.yaml.j2", **variables)
-    finish = partial(_finish, context, values, {(each.kind, each.name) for each in documents})
+    finish = partial(_finish, context, values, cluster, {(each.kind, each.name) for each in documents})
     iam = f"the IAM authenticator needs the Secret {iam_secret(cluster.name)}, with `cert.pem` and `key.pem`"
     return Plan(
         documents, sets_namespace=True, finish=finish, notes=[*doubts(cluster), *([iam] if cluster.has_iam else [])]
     )
 
 
-def _finish(context: Context, values: Values, ours: set[tuple[str, str]], documents: list[Document]) -> list[Document]:
+def _finish(
+    context: Context, values: Values, cluster: ClusterFile, ours: set[tuple[str, str]], documents: list[Document]
+) -> list[Document]:
     """`ours` are the provider's objects, by kind and name. This comes last, so that patches count as content."""
     own = [each for each in documents if (each.kind, each.name) in ours]
-    kept = Takeover(own, context.existing)
+    kept = Takeover(own, context.existing, bool(cluster.spec.control_plane_configuration.audit_policy_content))
     context.notes += kept.notes
     names = kept.names if values.revision else naming.by_content(own) | kept.names
     naming.rename(documents, names)
@@ -125,18 +126,14 @@ def _login(cluster: ClusterFile) -> dict[str, str]:
 def _health_check(spec: Spec, group: NodeGroup, most_unhealthy: str) -> Map:
     """Each setting is the group's own, or else the cluster's, or else EKS Anywhere's default."""
     own, common = group.machine_health_check, spec.machine_health_check
-    unhealthy = _seconds(own.unhealthy_machine_timeout or common.unhealthy_machine_timeout or "5m")
+    unhealthy = int(nodes.seconds(own.unhealthy_machine_timeout or common.unhealthy_machine_timeout or "5m"))
     most = next(each for each in (own.max_unhealthy, common.max_unhealthy, most_unhealthy) if each is not None)
     conditions = [{"type": "Ready", "status": status, "timeoutSeconds": unhealthy} for status in ("Unknown", "False")]
-    startup = _seconds(own.node_startup_timeout or common.node_startup_timeout or "10m")
+    startup = int(nodes.seconds(own.node_startup_timeout or common.node_startup_timeout or "10m"))
     return {
         "checks": {"nodeStartupTimeoutSeconds": startup, "unhealthyNodeConditions": conditions},
         "remediation": {"triggerIf": {"unhealthyLessThanOrEqualTo": most}},
     }
-
-
-def _seconds(duration: str) -> int:
-    return int(sum(float(number) * _SECONDS[unit] for number, unit in re.findall("([0-9.]+)([a-z]+)", duration)))
 
 
 def _endpoint(cluster: ClusterFile) -> tuple[str, int]:

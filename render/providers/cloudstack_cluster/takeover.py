@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from render.fields import Map, clone, dig, ensure_map, mapping, string
 from render.kube.document import Document
-from render.providers.cloudstack_cluster.meaning import meaning
+from render.providers.cloudstack_cluster.meaning import meaning, with_our_audit_policy
 from render.providers.cloudstack_cluster.naming import TEMPLATE_KINDS, Names
 
 
@@ -29,7 +29,8 @@ _CLUSTER = ("spec", "kubeadmConfigSpec", "clusterConfiguration")
 class Takeover:
     """Edits our objects in place, and says which templates are to keep their present names."""
 
-    def __init__(self, ours: list[Document], existing: list[Document]) -> None:
+    def __init__(self, ours: list[Document], existing: list[Document], names_an_audit_policy: bool) -> None:
+        self._names_an_audit_policy = names_an_audit_policy
         self._ours = {(each.kind, each.name): each for each in ours}
         self._present = {(each.kind, each.namespace, each.name): each for each in existing}
         self.names: Names = {}
@@ -68,7 +69,7 @@ class Takeover:
             if template := self._ours.get((string(reference, "kind"), string(reference, "name"))):
                 changed += self._keep_template(template, present_name, present)
         if parts.config:
-            changed += _keep_config(document, present, parts.config)
+            changed += _keep_config(document, present, parts.config, self._names_an_audit_policy)
         if document.kind == "MachineDeployment" and "selector" in present_spec:  # It cannot be changed.
             spec["selector"] = clone(present_spec["selector"])
             ensure_map(spec, "template", "metadata", "labels").update(mapping(spec, "selector", "matchLabels"))
@@ -79,14 +80,14 @@ class Takeover:
         if not (present := self._in_the_cluster(template, name)):
             cause = f"it names the {template.kind} `{name}`, which `existing` lacks"
             raise user.error(cause, f"add the cluster's {template.kind}s to the dump")
-        changed = _changed(dig(template.data, "spec", "template"), dig(present.data, "spec", "template"))
+        changed = _changed(*(mapping(each.data, "spec", "template", "spec") for each in (template, present)))
         if not changed and (template.kind, name) not in {(kind, kept) for (kind, _), kept in self.names.items()}:
             template.data["spec"] = clone(present.data["spec"])
             self.names[template.kind, template.name] = name
         return changed
 
 
-def _keep_config(document: Document, present: Document, field: str) -> list[str]:
+def _keep_config(document: Document, present: Document, field: str, names_an_audit_policy: bool) -> list[str]:
     """All of it or none, since new machines may need our text: a newer Kubernetes refuses an old audit policy."""
     theirs = present.copy().data
     # The control plane's controller writes etcd's endpoints, and upgrades CoreDNS with no new machine.
@@ -98,7 +99,10 @@ def _keep_config(document: Document, present: Document, field: str) -> list[str]
         ensure_map(theirs, *_CLUSTER)["dns"] = dns
 
     spec, present_spec = document.data["spec"], mapping(theirs, "spec")
-    changed = _changed(spec[field], present_spec.get(field))
+    config = mapping(present_spec, field)
+    changed = _changed(spec[field], config if names_an_audit_policy else with_our_audit_policy(config))
+    if _is_untainted(spec[field]) != _is_untainted(config):
+        changed.append("taints")
     if spec.get("version") != present_spec.get("version"):
         changed.append("version")
     if not changed:
@@ -106,19 +110,26 @@ def _keep_config(document: Document, present: Document, field: str) -> list[str]
     return changed
 
 
+def _is_untainted(config: Map) -> list[bool]:
+    """On a control plane, an empty list of taints takes the default one away."""
+    return [
+        dig(config, each, "nodeRegistration", "taints") == [] for each in ("initConfiguration", "joinConfiguration")
+    ]
+
+
 def _changed(ours: Map, theirs: Map | None) -> list[str]:
     return _differing(meaning(ours), meaning(theirs or {}))
 
 
 def _differing(ours: Map, theirs: Map) -> list[str]:
-    """The innermost keys under which two maps differ; for files, their paths."""
-    names = []
+    """The paths at which two maps differ."""
+    names: list[str] = []
     for key in {**ours, **theirs}:
         mine, other = ours.get(key), theirs.get(key)
         if key == "files":
             mine, other = ({string(file, "path"): [file] for file in side or ()} for side in (mine, other))
         if isinstance(mine, dict) and isinstance(other, dict):
-            names += _differing(mine, other)
+            names += (name if key == "files" else f"{key}.{name}" for name in _differing(mine, other))
         elif mine != other:
             names.append(key)
-    return list(dict.fromkeys(names))
+    return names

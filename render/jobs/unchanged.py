@@ -1,0 +1,114 @@
+"""Leaving a target's folder alone when nothing that went into it has changed.
+
+The folder's index holds a stamp: a digest of the target's fingerprint, of the programs that built it, and of the index.
+"""
+
+import os
+import sys
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from render.errors import RenderError
+from render.fields import everything
+from render.jobs.criteria import waivers_of
+from render.manifests import output
+from render.manifests.marks import Index, read_index
+from render.manifests.owner import Owner
+from render.manifests.result import Result
+from render.project import fingerprint
+from render.project.context import Context
+from render.project.file import Target
+from render.project.run import Run
+from render.project.sources import fetch_charts
+from render.project.values import Unread
+from render.secrets import origins
+from render.system import plugins, programs, sops
+from render.system.files import peek
+from render.version import __version__
+
+
+class Unchanged(NamedTuple):
+    recorded: Index
+    unread: list[Unread]
+    source_files: set[str]
+
+
+class Stamps:
+    def __init__(self, run: Run, root: Path) -> None:
+        self._run, self._root = run, root
+
+    def unchanged(self, targets: list[Target], owners: dict[str, Owner]) -> dict[str, Unchanged]:
+        stamped = [
+            (target, index)
+            for target in filter(fingerprint.has_one, targets)
+            if (index := read_index(self._root / target.name)) and index.stamp and index.owner == owners[target.name]
+        ]
+        fetch_charts(self._run, [target for target, _ in stamped])
+        return {target.name: found for target, index in stamped if (found := self._as_recorded(target, index))}
+
+    def _as_recorded(self, target: Target, index: Index) -> Unchanged | None:
+        if not (context := fingerprint.survey(target, self._run)):
+            return None
+        try:
+            for entry, call in context.charts:
+                context.note_what_is_read(entry, call)
+            if index.stamp != self._stamp(context, index) or not output.is_intact(self._root / target.name, index):
+                return None
+        except RenderError:
+            return None
+        return Unchanged(index, context.unread(), {each.name for inputs in context.inputs for each in inputs})
+
+    def for_a_build(self, context: Context, result: Result, contents: output.Contents) -> str:
+        """Empty where the next run must build the target again."""
+        if not fingerprint.has_one(context.target) or result.refused or contents.must_be_ignored:
+            return ""
+        if _would_help_to_guess_a_secret(context, result, contents):
+            return ""
+        return self._stamp(context, contents.index)
+
+    def _stamp(self, context: Context, index: Index) -> str:
+        target = context.target
+        waivers = [(each.has_ended, each.quiet) for each in waivers_of(target.settings, target.is_shared)]
+        is_encrypted = target.settings.setting("encrypt").value == "sops"
+        tools = [self._code, self._helm if context.charts else "", sops.rules(target.folder) if is_encrypted else ""]
+        left_over = [each.cause for each in context.unread() if each.users == 1]  # A new one deserves its note.
+        return fingerprint.digest([fingerprint.parts(context), waivers, left_over, tools, index.lines()]).hex()
+
+    @cached_property
+    def _code(self) -> list[Any]:
+        """Ours and the plug-ins'. A clone's code changes while its version stays the same."""
+        found: list[Any] = [__version__, _code_of("render")]
+        for name, entry in sorted(plugins.entry_points("render.checks").items()):
+            plugins.load(entry, object)
+            found += [name, entry.value, entry.dist and entry.dist.version, _code_of(entry.module.partition(".")[0])]
+        return found
+
+    @cached_property
+    def _helm(self) -> str:
+        return programs.run("helm", "version", "--short")
+
+
+def _code_of(package: str) -> bytes:
+    module = sys.modules[package]
+    paths = [] if hasattr(module, "__path__") else [module.__file__ or ""]
+    for top in getattr(module, "__path__", ()):
+        for folder, folders, names in os.walk(top):
+            folders[:] = sorted(set(folders) - {"__pycache__", "shipped"})  # Only a wheel has providers' files here.
+            paths += (f"{folder}/{name}" for name in sorted(names) if not name.startswith("."))
+    return fingerprint.digest([peek(path) for path in paths])
+
+
+def _would_help_to_guess_a_secret(context: Context, result: Result, contents: output.Contents) -> bool:
+    """With a digest, guesses can be tried offline. That matters for a secret which the files themselves do not show."""
+    secrets = origins.reaching_a_secret(result.documents, result.values) | origins.named_passwords(result.values)
+    secrets |= origins.decrypted(result.documents, result.values)
+    if not secrets:
+        return False
+    finder = origins.finder_of(secrets)
+    nodes = (holder[key] for holder, key in everything(fingerprint.parts(context)))
+    leaves = "\n".join(str(each) for each in nodes if not isinstance(each, dict | list))
+    if not (digested := set(finder.found_in(leaves))):
+        return False
+    shown = set(finder.found_in(b"\n".join(contents.files.values()).decode()))
+    return any(each & digested and not each & shown for each in map(origins.spellings, secrets))
