@@ -125,7 +125,7 @@ def _by_identity(documents: list[Document]) -> dict[Identity, list[Document]]:
 
 def _without_equals(olds: list[Document], news: list[Document], masks: Masks) -> tuple[list[Document], list[Document]]:
     """Objects with `generateName` share an identity; equal ones pair off first."""
-    if len(olds) == len(news) == 1 and _same_text(olds[0], news[0]):
+    if len(olds) == len(news) == 1 and olds[0].has_the_same_text(news[0]):
         return [], []
     if not olds or not news:
         return olds, news
@@ -144,8 +144,6 @@ def _without_equals(olds: list[Document], news: list[Document], masks: Masks) ->
             unmatched.append(old)
     return unmatched, [new for twins in waiting.values() for new in twins]
 
-
-def _same_text(old: Document, new: Document) -> bool:
     return old.source.text == new.source.text and old.is_as_written and new.is_as_written
 
 

@@ -13,8 +13,8 @@ from render.kube.document import Document
 from render.limits import MAX_DEPTH
 from render.yamlio.reader import Reader, check_syntax
 from render.yamlio.source import Source
+from render.yamlio.split import top_level_field
 
-_FIELD_END = re.compile(r"\n[^ \n#]")
 _MOST_BRACKETS = 5000
 # Each starts with a character that is rare in a CRD, which makes the search quick.
 _NEEDS_READING = {
@@ -46,19 +46,18 @@ def read_header(source: Source) -> Document | None:
 
 @lru_cache(maxsize=256)  # Targets share their CRDs.
 def _header(whole: str) -> str | None:
-    text, header = "\n" + whole, ""
-    if _needs_reading(text):
+    if _needs_reading("\n" + whole):
         return None
-    for key in ("\napiVersion:", "\nkind:", "\nmetadata:"):
-        if (start := text.rfind(key)) < 0:
+    header = ""
+    for key in ("apiVersion", "kind", "metadata"):
+        if not (lines := top_level_field(whole, key)):
             return None
-        end = _FIELD_END.search(text, start + 1)
-        header += text[start : end.start() if end else None]
+        header += whole[lines[0] : lines[1]]
     try:
         check_syntax(Source(whole, ""))
     except RenderError:
         return None
-    return header + "\n"
+    return header
 
 
 def _needs_reading(text: str) -> bool:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from render.errors import Position, RenderError
-from render.fields import FieldPath, Map, clone, fingerprint, mapping, string
+from render.fields import FieldPath, Map, clone, fingerprint, mapping, same, string
 from render.yamlio.reader import Reader
 from render.yamlio.source import SLOT, Source
+from render.yamlio.split import top_level_field
 from render.yamlio.writer import dump
 
 _COMMENTS = re.compile(r"(?:#.*\n|\n)*")
@@ -141,12 +143,32 @@ class Document:
         if self._as_read is not None:
             from render.yamlio.rewrite import rewrite
 
-            if text := rewrite(self.source.text, self.data):
+            if text := (self._with_new_header() if self.deferred else None) or rewrite(self.source.text, self.data):
                 return text
         # Even so, the comments at the top survive: Helm names each object's template there.
         top = None if self.path else _COMMENTS.match(self.source.text)
         comments = [line for line in top[0].splitlines(True) if line[0] == "#" and SLOT not in line] if top else []
         return "".join(comments) + dump(self.data)
+
+    def _with_new_header(self) -> str | None:
+        """The text of a CRD that is still unread, where only its `metadata` has changed."""
+        from render.yamlio.rewrite import rewrite
+
+        text = self.source.text
+        start, end = top_level_field(text, "metadata") or (0, 0)
+        with suppress(RenderError):
+            if fingerprint(self._data | Reader().read(Source(text[start:end], ""))) == self._as_read:
+                block = rewrite(text[start:end], {"metadata": self._data.get("metadata")})
+                return block and text[:start] + block + text[end:]
+        return None
+
+    def has_the_same_text(self, other: Document) -> bool:
+        """A quick way to know that two are equal. It says nothing of those for which it is false."""
+        if self.source.text != other.source.text:
+            return False
+        if self.deferred and other.deferred:
+            return same(self._data, other._data)
+        return self.is_as_written and other.is_as_written
 
     def __str__(self) -> str:
         name, namespace = self.name, self.namespace

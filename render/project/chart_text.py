@@ -13,23 +13,13 @@ from render import settings
 from render.errors import RenderError, closest
 from render.fields import Map, format_path
 from render.limits import MAX_BYTES
+from render.project import tripwire
 from render.project.values import Layer
 from render.system import files
 from render.yamlio.scalars import as_text
 
 ValuePath = tuple[str, ...]
-UTC = "UTC"
-_IGNORES_THE_ZONE = r"unixEpoch|[dD]ateInZone|date_in_zone|\.UTC\b|\.Unix\b"
 _ALIKE = 0.85
-# The functions of Sprig whose result changes from run to run.
-_RANDOM_FUNCTION = r"(?<![\w.$])(?:rand[A-Z]\w+|gen[A-Z]\w+|uuidv4|now|ago|htpasswd|bcrypt|encryptAES|shuffle)\b"
-
-
-def varying_functions(text: str) -> set[str]:
-    """Those that a template calls. `UTC` stands for any way to write a time that ignores the local zone."""
-    actions = " ".join(re.findall(r"(?s)\{\{.*?\}\}", text))
-    found = set(re.findall(_RANDOM_FUNCTION, actions))
-    return found | {UTC} if "now" in found and re.search(_IGNORES_THE_ZONE, actions) else found
 
 
 class Description(NamedTuple):
@@ -58,9 +48,9 @@ class ChartText:
         self._defaults = self._files.get("values.yaml", b"").decode(errors="replace")
 
     @cached_property
-    def varying_functions(self) -> set[str]:
-        """With none, two runs cannot differ."""
-        return {function for text in _texts_in(self._files.items()) for function in varying_functions(text)}
+    def varying_files(self) -> dict[str, str]:
+        """Those that name a function whose result varies. With none, two runs cannot differ."""
+        return {name: text for name, text in _texts_in(self._files.items()) if tripwire.varying_functions(text)}
 
     def reads(self, values: Map) -> set[ValuePath]:
         """The paths that the chart may read, each with all below it."""
@@ -98,16 +88,16 @@ class ChartText:
 
     @cached_property
     def _text(self) -> str:
-        return "\n".join(_texts_in(self._files.items()))
+        return "\n".join(text for _, text in _texts_in(self._files.items()))
 
 
-def _texts_in(named: Iterable[tuple[str, bytes]]) -> Iterator[str]:
-    """Each file's text; for a packed subchart, that of each file in it."""
+def _texts_in(named: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, str]]:
+    """Each file's name and text; for a packed subchart, those of each file in it."""
     for name, data in named:
         if name.endswith((".tgz", ".tar.gz")):
-            yield from _texts_in(_files_in(data))
+            yield from ((f"packed/{name}/{inner}", text) for inner, text in _texts_in(_files_in(data)))
         else:
-            yield data.decode(errors="replace")
+            yield name, data.decode(errors="surrogateescape")
 
 
 def _files_in(packed: bytes) -> Iterator[tuple[str, bytes]]:
@@ -118,7 +108,7 @@ def _files_in(packed: bytes) -> Iterator[tuple[str, bytes]]:
             if (size := size + member.size) > MAX_BYTES:
                 raise RenderError(f"a chart unpacks to more than the limit of {MAX_BYTES >> 20} MiB", "check the chart")
             if file := archive.extractfile(member) if member.isfile() else None:
-                yield member.name.removeprefix("./").partition("/")[2], file.read()
+                yield tripwire.path_in_chart(member.name), file.read()
 
 
 def _paths_around(values: Map, parent: ValuePath, left_out: set[ValuePath]) -> Iterator[ValuePath]:

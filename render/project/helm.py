@@ -8,17 +8,22 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+from tarfile import TarError
+from tempfile import TemporaryDirectory
 from typing import Any
 
+from msgspec.structs import replace
+
 from render.errors import RenderError
-from render.fields import Map, dig, fingerprint
+from render.fields import Map, dig, everything, fingerprint
 from render.kube import random_fields, stream
 from render.kube.document import Document
-from render.project import helm_values
+from render.project import helm_values, tripwire
 from render.project.censor import censored
 from render.project.chart_calls import Call
-from render.project.chart_text import UTC, ChartText, ValuePath, description_of, varying_functions
+from render.project.chart_text import ChartText, ValuePath, description_of
 from render.project.entries import SourceEntry
 from render.system import programs
 from render.system.digests import Digests
@@ -34,7 +39,7 @@ Answer = list[str] | RenderError
 class Charts:
     """What helm has answered in this run.
 
-    Targets that ask the same share one answer, unless a second run shows that the chart makes values at random.
+    Targets that ask the same share one answer, unless the chart makes values at random.
     """
 
     def __init__(self, digests: Digests) -> None:
@@ -55,28 +60,50 @@ class Charts:
         for call in calls:
             if ((key := self.key(call)), call.target) not in self._answers:
                 asking[key][call.target] = call
+        with TemporaryDirectory() as scratch:
+            pool = ThreadPoolExecutor(workers)
+            try:
+                self._ask(pool, asking, Path(scratch))
+            finally:
+                pool.shutdown(cancel_futures=True)
+
+    def _ask(self, pool: ThreadPoolExecutor, asking: dict[Any, dict[str, Call]], scratch: Path) -> None:
         firsts = {key: next(iter(by_target.values())) for key, by_target in asking.items()}
-        pool = ThreadPoolExecutor(workers)
-        try:
-            runs = {key: pool.submit(_answer, call) for key, call in firsts.items()}
-            again = {}
-            for key, call in firsts.items():
-                if functions := self._varying_functions(call):
-                    again[key] = pool.submit(_second_answer, call, after=runs[key] if UTC in functions else None)
-            own_runs = {}
-            for key, by_target in asking.items():
-                answer = runs[key].result()
-                second = again[key].result() if key in again else answer
-                varies = isinstance(answer, list) and second != answer
-                if varies and isinstance(answer, list) and isinstance(second, list):
-                    self._unequal_runs[key] = answer, second
-                for target, call in by_target.items():
-                    own_runs[key, target] = (
-                        pool.submit(_answer, call) if varies and call is not firsts[key] else runs[key]
-                    )
-            self._answers |= {asked: run.result() for asked, run in own_runs.items()}
-        finally:
-            pool.shutdown(cancel_futures=True)
+        copies: dict[Path, Path | None] = {}
+        runs, in_doubt = {}, []
+        for key, call in firsts.items():
+            if not self._varying_functions(call):
+                runs[key] = pool.submit(_answer, call)
+                continue
+            if call.chart not in copies:
+                copies[call.chart] = self._with_tripwires(call.chart, scratch / f"{len(copies)}.tgz")
+            if (copy := copies[call.chart]) and not tripwire.varying_functions(_texts_of(call.values.data)):
+                runs[key] = pool.submit(_answer, replace(call, chart=copy))
+            in_doubt.append(key)
+
+        again = {}
+        for key in in_doubt:
+            if key not in runs or isinstance(runs[key].result(), RenderError):
+                runs[key] = pool.submit(_answer, firsts[key])
+                needs_a_later_second = tripwire.UTC in self._varying_functions(firsts[key])
+                again[key] = pool.submit(_second_answer, firsts[key], runs[key] if needs_a_later_second else None)
+
+        own_runs = {}
+        for key, by_target in asking.items():
+            answer = runs[key].result()
+            second = again[key].result() if key in again else answer
+            varies = isinstance(answer, list) and second != answer
+            if varies and isinstance(answer, list) and isinstance(second, list):
+                self._unequal_runs[key] = answer, second
+            for target, call in by_target.items():
+                own_runs[key, target] = pool.submit(_answer, call) if varies and call is not firsts[key] else runs[key]
+        self._answers |= {asked: run.result() for asked, run in own_runs.items()}
+
+    def _with_tripwires(self, chart: Path, to: Path) -> Path | None:
+        with suppress(RenderError, OSError, TarError, EOFError):  # helm says what is wrong with the chart itself.
+            if changed := tripwire.rigged(self._text_of(chart).varying_files):
+                return tripwire.copy(chart, changed, to)
+        return None
 
     def render(self, call: Call) -> tuple[list[Document], list[str]]:
         """The chart's objects, and notes."""
@@ -102,7 +129,8 @@ class Charts:
 
     def _varying_functions(self, call: Call) -> set[str]:
         try:
-            return self._text_of(call.chart).varying_functions | varying_functions(str(call.values.data))
+            texts = [*self._text_of(call.chart).varying_files.values(), _texts_of(call.values.data)]
+            return set().union(*map(tripwire.varying_functions, texts))
         except RenderError:  # The first run reports it.
             return set()
 
@@ -110,6 +138,10 @@ class Charts:
         if (digest := self._digests.of(chart)) not in self._texts:
             self._texts[digest] = ChartText(chart)
         return self._texts[digest]
+
+
+def _texts_of(values: Map) -> str:
+    return "\n".join(holder[key] for holder, key in everything(values) if isinstance(holder[key], str))
 
 
 def name_of(call: Call) -> str:

@@ -55,6 +55,8 @@ class Moved:
 
     def follow(self, document: Document) -> list[str]:
         """Edit a document's references, and return notes on those that are in doubt."""
+        if not self._origins:  # As with most charts, which were told the namespace.
+            return []
         for reference in references(document):
             if self._must_follow(reference):
                 reference.move_to(self._namespace)

@@ -14,6 +14,7 @@ from render.yamlio.source import Slots, Source
 # YAML forbids these markers at the start of a line inside any scalar, so a match always ends a document.
 _MARKER = re.compile(r"\n(?:---|\.\.\.)(?:[ \t]*(?=\n)|[ \t]*#[^\n]*|[ \t]+)")
 _CONTENT = re.compile(r"^(?!%)[ \t]*[^ \t\n#]", re.MULTILINE)
+_NEXT_FIELD = re.compile(r"\n[^ \n#]")
 _SPACE = re.compile(r"\s*")
 
 
@@ -39,6 +40,14 @@ def split(text: str, file: str, slots: Slots | None = None) -> tuple[list[Chunk]
         if marker:
             start = marker.end() + (text[marker.end()] == "\n")
     return chunks, text[lead_start:]
+
+
+def top_level_field(text: str, key: str) -> tuple[int, int] | None:
+    """Where the lines of a field of a block map start and end."""
+    if (start := text.rfind(f"\n{key}:") + 1) == 0 and not text.startswith(f"{key}:"):
+        return None
+    following = _NEXT_FIELD.search(text, start)
+    return start, following.start() + 1 if following else len(text)
 
 
 def json_values(source: Source) -> list[tuple[Any, Source]] | None:
