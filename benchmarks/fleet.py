@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import re
 import shutil
 import subprocess
 from pathlib import Path
 from uuid import uuid4
+
+import yaml
 
 from benchmarks import workloads
 from benchmarks.measure import Command
@@ -28,10 +29,7 @@ def project(folder: Path, charts: Path) -> Path:
             workloads.write(folder / "values" / name, {f"{number}.yaml": dump(values)})
     bases = {name: {"sources": [{"helm": f"charts/{name}", "release": "app"}]} for name in names}
     workloads.write(folder, {"render.yaml": dump({"bases": bases, "targets": targets})})
-    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
-        subprocess.run(
-            ["git", "-C", folder, "-c", "user.name=bench", "-c", "user.email=bench@example.com", *command], check=True
-        )
+    workloads.commit(folder)
     return folder
 
 
@@ -56,10 +54,9 @@ def with_helm(folder: Path, out: Path, sides: int = 1) -> Command:
     return ["sh", "-c", script, folder, out]
 
 
-def change_one_target(folder: Path) -> None:
-    """The first chart's second target gets a new name each time."""
-    path = folder / "render.yaml"
-    text = re.sub(
-        r"nameOverride: \w+", f"nameOverride: app{uuid4().hex[:8]}", path.read_text(encoding="utf-8"), count=1
-    )
-    path.write_text(text, encoding="utf-8")
+def change_one_target(folder: Path, chart: str) -> None:
+    """One of the chart's targets gets a name that it has not had, and all the others are as they were committed."""
+    subprocess.run(["git", "-C", folder, "checkout", "-q", "render.yaml"], check=True)
+    config = yaml.safe_load((folder / "render.yaml").read_text(encoding="utf-8"))
+    config["targets"][f"{chart}-1"]["values"]["nameOverride"] = f"app{uuid4().hex[:8]}"
+    workloads.write(folder, {"render.yaml": dump(config)})

@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+import tracemalloc
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -40,8 +41,9 @@ def process(command: Command, before: Callable[[], object] = lambda: None, statu
     return run
 
 
-def call(function: Callable[[], object]) -> Callable[[], float]:
+def call(function: Callable[[], object], before: Callable[[], object] = lambda: None) -> Callable[[], float]:
     def run() -> float:
+        before()
         start = time.perf_counter()
         function()
         return time.perf_counter() - start
@@ -63,3 +65,13 @@ def peak_megabytes(command: Command) -> float:
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     return int(output([sys.executable, "-c", script, *command])) / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def allocated_megabytes(function: Callable[[], object]) -> float:
+    """The peak of what Python allocates during a call."""
+    tracemalloc.start()
+    try:
+        function()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()

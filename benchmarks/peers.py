@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import render
 from benchmarks import fleet, registry, workloads
@@ -69,7 +70,7 @@ def rows(scratch: Path, runs: int, data: Path | None) -> Iterator[Row]:
     yield _many_targets(scratch / "targets", runs)
     yield _locking(scratch / "lock", runs)
     if charts := os.environ.get("RENDER_BENCH_CHARTS"):
-        yield from _fleet(scratch / "fleet", Path(charts), max(1, runs // 3))
+        yield from _fleet(scratch / "fleet", Path(charts), max(1, runs // 2))
 
 
 def _fleet(scratch: Path, charts: Path, runs: int) -> Iterator[Row]:
@@ -90,23 +91,21 @@ def _fleet(scratch: Path, charts: Path, runs: int) -> Iterator[Row]:
         built, peer = _race(runs, ours, peer_command, lambda: shutil.rmtree(out, ignore_errors=True))
         yield work, built, name, peer, goal
 
-    output(ours)
-    change = partial(fleet.change_one_target, project)
-    times = medians(runs, process(ours, change), process(fleet.with_helm(project, out)))
-    change()
-    yield (
-        "Build them again, one target changed",
-        Timing(times[0], peak_megabytes(ours)),
-        "helm, on all",
-        Timing(times[1]),
-        "8x",
-    )
-
-    if sum(bool(each.differences) for each in render.review("HEAD", project=project)) != 1:
-        raise SystemExit("the change does not show in exactly one target")
-    review = process([RENDER, "diff", "--base=HEAD", "-f", project], status=1)
-    times = medians(runs, review, process(fleet.with_helm(project, out, sides=2)))
-    yield "`diff --base` there, one target changed", Timing(times[0]), "helm, on both sides", Timing(times[1]), "15x"
+    review: Command = [RENDER, "diff", "--base=HEAD", "-f", project]
+    rebuilds, reviews = [], []
+    for chart in sorted(each.name for each in charts.iterdir()):
+        change = partial(fleet.change_one_target, project, chart)
+        rebuilds += medians(runs, process(ours, change))
+        if sum(bool(each.differences) for each in render.review("HEAD", project=project)) != 1:
+            raise SystemExit("the change does not show in exactly one target")
+        reviews += medians(runs, process(review, status=1))
+    for work, times, name, sides, goal in (
+        ("Build them again", rebuilds, "helm, on all", 1, "8x"),
+        ("`diff --base` there", reviews, "helm, on both sides", 2, "15x"),
+    ):
+        peer = Timing(*medians(runs, process(fleet.with_helm(project, out, sides))))
+        yield f"{work}, one target changed: the median chart", Timing(median(times)), name, peer, goal
+        yield f"{work}, one target changed: the slowest chart", Timing(max(times)), name, peer, goal
 
 
 def _locking(folder: Path, runs: int, count: int = 200) -> Row:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import subprocess
 from pathlib import Path
 
 import render
@@ -58,6 +59,45 @@ def write(folder: Path, files: dict[str, str]) -> Path:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
     return folder
+
+
+def commit(folder: Path) -> None:
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
+        subprocess.run(
+            ["git", "-C", folder, "-c", "user.name=bench", "-c", "user.email=bench@example.com", *command], check=True
+        )
+
+
+def custom_resources(count: int) -> str:
+    """A CRD with a CEL rule, and objects that keep it."""
+    spec = {
+        "type": "object",
+        "properties": {"fewest": {"type": "integer"}, "most": {"type": "integer"}},
+        "x-kubernetes-validations": [{"rule": "self.fewest <= self.most"}],
+    }
+    version = {"name": "v1", "served": True, "storage": True}
+    version["schema"] = {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}}
+    definition = {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "pools.example.com"},
+        "spec": {
+            "group": "example.com",
+            "scope": "Cluster",
+            "names": {"kind": "Pool", "plural": "pools"},
+            "versions": [version],
+        },
+    }
+    pools = (
+        {
+            "apiVersion": "example.com/v1",
+            "kind": "Pool",
+            "metadata": {"name": name},
+            "spec": {"fewest": 0, "most": size},
+        }
+        for size, name in enumerate(names(count))
+    )
+    return "---\n".join(map(dump, (definition, *pools)))
 
 
 def names(count: int) -> list[str]:

@@ -101,3 +101,14 @@ CHART = {
 def chart(needs, cli, tmp_path):
     needs("helm")
     return write(tmp_path, CHART)
+
+
+@pytest.fixture
+def helm_runs(needs, tmp_path, monkeypatch):
+    """Counts the charts that the real helm renders."""
+    needs("helm")
+    script = f'#!/bin/sh\ntest $1 = template && echo >> {tmp_path}/.runs\nexec {shutil.which("helm")} "$@"\n'
+    write(tmp_path, {".bin/helm": script, ".runs": ""})
+    (tmp_path / ".bin/helm").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/.bin{os.pathsep}{os.environ['PATH']}")
+    return lambda: len((tmp_path / ".runs").read_text())

@@ -20,7 +20,7 @@ from render.project import fingerprint
 from render.project.context import Context
 from render.project.file import Target
 from render.project.run import Run
-from render.project.sources import fetch_charts
+from render.project.sources import charts_of, fetch_charts
 from render.project.values import Unread
 from render.secrets import origins
 from render.system import plugins, programs, sops
@@ -44,16 +44,25 @@ class Stamps:
             for target in filter(fingerprint.has_one, targets)
             if (index := read_index(self._root / target.name)) and index.stamp and index.owner == owners[target.name]
         ]
-        fetch_charts(self._run, [target for target, _ in stamped])
-        return {target.name: found for target, index in stamped if (found := self._as_recorded(target, index))}
+        if not stamped:
+            return {}
+        from concurrent.futures import ThreadPoolExecutor
 
-    def _as_recorded(self, target: Target, index: Index) -> Unchanged | None:
-        if not (context := fingerprint.survey(target, self._run)):
-            return None
+        fetch_charts(self._run, [target for target, _ in stamped])
+        with ThreadPoolExecutor() as meanwhile:
+            if charts_of(targets):
+                meanwhile.submit(lambda: self._helm)
+            intact = [(target, index) for target, index in stamped if output.is_intact(self._root / target.name, index)]
+            surveys = [
+                (context, index) for target, index in intact if (context := fingerprint.survey(target, self._run))
+            ]
+        return {context.name: found for context, index in surveys if (found := self._as_recorded(context, index))}
+
+    def _as_recorded(self, context: Context, index: Index) -> Unchanged | None:
         try:
             for entry, call in context.charts:
                 context.note_what_is_read(entry, call)
-            if index.stamp != self._stamp(context, index) or not output.is_intact(self._root / target.name, index):
+            if index.stamp != self._stamp(context, index):
                 return None
         except RenderError:
             return None

@@ -1,6 +1,7 @@
 """What a Helm chart's text shows. It reads no key, and calls no function, that it never mentions."""
 
 import io
+import os
 import re
 import tarfile
 from collections.abc import Iterable, Iterator
@@ -41,11 +42,22 @@ def description_of(chart: Path) -> Description:
 
 class ChartText:
     def __init__(self, chart: Path) -> None:
-        if chart.is_dir():
-            self._files = {str(path.relative_to(chart)): files.peek(path) or b"" for path in files.walk(chart, ("",))}
-        else:
-            self._files = dict(_files_in(files.peek(chart) or b""))
-        self._defaults = self._files.get("values.yaml", b"").decode(errors="replace")
+        self._chart = chart
+
+    @cached_property
+    def _files(self) -> dict[str, bytes]:
+        if not self._chart.is_dir():
+            return dict(_files_in(files.peek(self._chart) or b""))
+        return {os.path.relpath(path, self._chart): files.peek(path) or b"" for path in files.walk(self._chart, ("",))}
+
+    @cached_property
+    def _defaults(self) -> str:
+        found = files.peek(self._chart / "values.yaml") if self._chart.is_dir() else self._files.get("values.yaml")
+        return (found or b"").decode(errors="replace")
+
+    @cached_property
+    def _declared(self) -> set[str]:
+        return {*re.findall(r"(?m)^([\w-]+):", self._defaults), "global"}
 
     @cached_property
     def varying_files(self) -> dict[str, str]:
@@ -54,8 +66,7 @@ class ChartText:
 
     def reads(self, values: Map) -> set[ValuePath]:
         """The paths that the chart may read, each with all below it."""
-        misspelt = dict(self._misspellings(values, ()))
-        declared = {*re.findall(r"(?m)^([\w-]+):", self._defaults), "global"}
+        misspelt, declared = dict(self._misspellings(values, ())), self._declared
         read = {key: value for key, value in values.items() if key in declared or self._may_read(key)}
         found = {(key,) for key in declared - read.keys()} | {(*path[:-1], meant) for path, meant in misspelt.items()}
         return found | set(_paths_around(read, (), set(misspelt)))
@@ -84,7 +95,9 @@ class ChartText:
                 yield (*parent, key), meant
 
     def _mentions(self, key: str) -> bool:
-        return key in self._text and re.search(rf"{re.escape(key)}(?![\w-])", self._text) is not None
+        """Most keys are in the defaults, and then no other file need be read."""
+        word = re.compile(rf"{re.escape(key)}(?![\w-])")
+        return bool(word.search(self._defaults) or word.search(self._text))
 
     @cached_property
     def _text(self) -> str:

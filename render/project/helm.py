@@ -69,15 +69,15 @@ class Charts:
 
     def _ask(self, pool: ThreadPoolExecutor, asking: dict[Any, dict[str, Call]], scratch: Path) -> None:
         firsts = {key: next(iter(by_target.values())) for key, by_target in asking.items()}
-        copies: dict[Path, Path | None] = {}
+        copies: dict[bytes, Path | None] = {}
         runs, in_doubt = {}, []
         for key, call in firsts.items():
             if not self._varying_functions(call):
                 runs[key] = pool.submit(_answer, call)
                 continue
-            if call.chart not in copies:
-                copies[call.chart] = self._with_tripwires(call.chart, scratch / f"{len(copies)}.tgz")
-            if (copy := copies[call.chart]) and not tripwire.varying_functions(_texts_of(call.values.data)):
+            if (digest := self._digests.of(call.chart)) not in copies:
+                copies[digest] = self._with_tripwires(call.chart, scratch / f"{len(copies)}.tgz")
+            if (copy := copies[digest]) and not tripwire.varying_functions(_texts_of(call.values.data)):
                 runs[key] = pool.submit(_answer, replace(call, chart=copy))
             in_doubt.append(key)
 

@@ -154,7 +154,7 @@ def prepare_charts(run: Run, targets: Sequence[Target], workers: int) -> None:
 
     An error is left for the build to report, with its place.
     """
-    if not (charts := _charts_of(targets)):
+    if not (charts := charts_of(targets)):
         return
     from render.project.chart_calls import call_for
 
@@ -168,7 +168,7 @@ def prepare_charts(run: Run, targets: Sequence[Target], workers: int) -> None:
 
 
 def fetch_charts(run: Run, targets: Sequence[Target]) -> None:
-    if not (remote := [(entry, target) for entry, chart, target in _charts_of(targets) if isinstance(chart, str)]):
+    if not (remote := [(entry, target) for entry, chart, target in charts_of(targets) if isinstance(chart, str)]):
         return
     from concurrent.futures import ThreadPoolExecutor
 
@@ -180,7 +180,7 @@ def fetch_charts(run: Run, targets: Sequence[Target]) -> None:
             pool.submit(stored_chart, entry, target, run)
 
 
-def _charts_of(targets: Sequence[Target]) -> list[tuple[SourceEntry, Path | str, Target]]:
+def charts_of(targets: Sequence[Target]) -> list[tuple[SourceEntry, Path | str, Target]]:
     charts = []
     for target in targets:
         with suppress(RenderError):

@@ -38,6 +38,8 @@ _SIGNS = b'identified stringdata private "auth auths key-data content from-liter
 _AS_X = bytes.maketrans(b"abcdefghijklmnopqrstuvwxyz0123456789+/", b"x" * 38)
 _LONG_WORD = b"x" * 32
 _MOST_LAYERS = 4
+# Most of an object's texts: names and paths that are too short for base64, with nothing between a name and a value.
+_TOO_PLAIN_FOR_ANY_FORM = re.compile(r"(?!.*[A-Za-z0-9+/]{32}|.*LS0t)[\w./-]{0,200}")
 
 
 def _safe_text(value: Any, safe: str) -> str:
@@ -99,7 +101,7 @@ class Secrets:
 
     def hidden_text(self, text: str, layer: int = 0) -> str:
         """Text without the secrets in it. As much as can be is kept, so that other changes still show."""
-        if len(text) < origins.SHORTEST or layer > _MOST_LAYERS:
+        if len(text) < origins.SHORTEST or _TOO_PLAIN_FOR_ANY_FORM.fullmatch(text) or layer > _MOST_LAYERS:
             return self.known.hidden(text)
         if (decoded := forms.decoded(text)) is not None and self.hidden_text(decoded, layer + 1) != decoded:
             return MASKED
@@ -196,6 +198,8 @@ class _Hider:
         if "value" in node and is_secret(string(node, "name") or string(node, "key"), node["value"]):
             self._put(node, "value")
         for key, value in node.items():
+            if not isinstance(value, list) and not names.is_secret_name(key):
+                continue
             if is_secret(key, value):
                 self._put(node, key)
             elif isinstance(value, dict) and is_secret(key, value.get("value")):

@@ -2,6 +2,7 @@ import pytest
 import yaml
 
 import render
+from render.kube.stream import parse
 from render.manifests import inputs
 from tests.objects import config_map, service, stream, workload, write
 
@@ -47,3 +48,22 @@ def test_an_edit_to_the_header_of_an_unread_crd_is_kept():
     assert yaml.safe_load(document.to_yaml()) == yaml.safe_load(
         CRD.replace("spec:", "  labels: {a: b}\nspec: {group: example.com}")
     )
+
+
+@pytest.mark.parametrize(
+    "order", [("kind", "metadata", "spec"), ("metadata", "spec", "kind"), ("spec", "kind", "metadata")]
+)
+@pytest.mark.parametrize("new_version", [False, True])
+def test_an_edit_to_a_crd_s_header_leaves_the_rest_as_it_was(order, new_version):
+    fields = {
+        "kind": "kind: CustomResourceDefinition\n",
+        "metadata": "metadata:\n  name: a.example.com  # Why.\n# Between.\n",
+        "spec": "spec:\n  group:   'example.com'\n",
+    }
+    text = "".join(fields[key] for key in order) + "apiVersion: apiextensions.k8s.io/v1\n"
+    [crd] = parse(text, "a.yaml")
+    crd.metadata["labels"] = {"a": "b"}
+    expected = text.replace("# Why.\n", "# Why.\n  labels:\n    a: b\n")
+    if new_version:
+        crd._data["apiVersion"], expected = "apiextensions.k8s.io/v2", expected.replace("/v1", "/v2")
+    assert (crd.to_yaml(), crd.deferred) == (expected, not new_version)

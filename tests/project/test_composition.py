@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 
 import pytest
 
@@ -111,21 +110,6 @@ targets: {plain: , newer: {values: {dns: {tag: '2'}}}}
     assert sorted(each["metadata"]["name"] for each in all_of(result, "Namespace")) == ["a", "dns", "home"]
     with pytest.raises(render.RenderError, match=r"`dns\.tags`"):
         render.build("plain", values={"dns": {"tags": "2"}})
-
-
-@pytest.fixture
-def helm_runs(chart, monkeypatch):
-    """Counts the runs of the real helm."""
-    write(
-        chart,
-        {
-            ".bin/helm": f'#!/bin/sh\ntest $1 = template && echo >> {chart}/.runs\nexec {shutil.which("helm")} "$@"\n',
-            ".runs": "",
-        },
-    )
-    (chart / ".bin/helm").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{chart}/.bin{os.pathsep}{os.environ['PATH']}")
-    return lambda: len((chart / ".runs").read_text())
 
 
 def commit():

@@ -4,6 +4,7 @@ import base64
 import subprocess
 
 import pytest
+import yaml
 
 import render
 from tests.objects import git, one, snapshot_of, write
@@ -71,3 +72,43 @@ def test_two_builds_differ_only_in_what_a_diff_ignores(shop):
     assert render.diff(first, second) == []
     assert len(base64.b64decode(one(first, "Secret")["data"]["admin"])) == 16
     assert one(first, "Secret")["data"]["admin"] != one(second, "Secret")["data"]["admin"]
+
+
+SELDOM = r"""
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: now}
+data:
+  words: {{ "it is now, \"}} now" | quote }}  {{/* now, and it's randAlpha's turn */}}
+  raw: {{ `now "ago"` | quote }}
+  text: now and randAlpha 3
+  field: "{{ .Values.now }} {{ $now := 1 }}{{ $now }}"
+{{- if .Values.made }}
+  key: {{ randAlpha 20 }}
+{{- end }}
+"""
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_a_call_that_is_not_reached_costs_no_second_run(shop, helm_runs, is_packed):
+    write(shop, {"chart/templates/all.yaml": SELDOM, "chart/values.yaml": "now: then\nmade: false"})
+    expected = subprocess.run(["helm", "template", "chart", "-n", "shop"], check=True, capture_output=True, text=True)
+    subprocess.run(["helm", "package", "chart"], check=True, capture_output=True)
+    sources, before = [{"helm": "shop-1.0.0.tgz" if is_packed else "chart"}], helm_runs()
+    built = render.build(sources=sources)
+    assert (one(built, "ConfigMap")["data"], helm_runs() - before) == (yaml.safe_load(expected.stdout)["data"], 1)
+    assert [each.check for each in render.build(sources=sources, values={"made": True}).findings] == ["chart-random"]
+
+
+@pytest.mark.parametrize(
+    ("action", "defaults", "values"),
+    [
+        ('tpl "{{ randAlpha 20 }}" .', "", {}),
+        ("tpl .Values.key .", 'key: "{{ randAlpha 20 }}"', {}),
+        ("tpl .Values.key .", "key: a", {"key": "{{ randAlpha 20 }}"}),
+    ],
+)
+def test_a_call_in_a_text_for_tpl_is_still_found(shop, action, defaults, values):
+    template = SELDOM.replace("  text:", "  key: {{ " + action + " }}\n  text:")
+    write(shop, {"chart/templates/all.yaml": template, "chart/values.yaml": defaults})
+    assert [each.check for each in render.build(sources=["chart"], values=values).findings] == ["chart-random"]
