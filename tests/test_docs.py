@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from render.options.keys import StepSettings
 from render.project.file import Project
 from scripts import reference
 from tests.objects import write
@@ -38,6 +39,7 @@ def install(folder):
 )
 def test_examples(page, tmp_path, needs):
     needs(*re.findall(r"(?m)^\$ (kustomize|helm) ", page.read_text()))
+    tmp_path /= "clone"  # The tutorial works beside it.
     shutil.copytree(ROOT / "docs/examples", tmp_path / "docs/examples")
     folder, environment = tmp_path, {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
     environment["PYTHONPATH"] = str(tmp_path)
@@ -70,6 +72,11 @@ def test_links(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
         headings = re.findall(r"(?m)^#+ (.*)", (page.parent / path).read_text())
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_keys_of_a_config_file_are_all_listed():
+    [listed] = re.findall(r"(?s)takes only these keys: (.*?)\. ", (ROOT / "docs/project.md").read_text())
+    assert set(re.findall(r"`(\w+)`", listed)) == set(StepSettings.__struct_encode_fields__)
 
 
 def test_generated_pages_are_current():
