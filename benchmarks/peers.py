@@ -96,9 +96,10 @@ def _fleet(scratch: Path, charts: Path, runs: int) -> Iterator[Row]:
     for chart in sorted(each.name for each in charts.iterdir()):
         change = partial(fleet.change_one_target, project, chart)
         rebuilds += medians(runs, process(ours, change))
-        if sum(bool(each.differences) for each in render.review("HEAD", project=project)) != 1:
-            raise SystemExit("the change does not show in exactly one target")
-        reviews += medians(runs, process(review, status=1))
+        changed = [each.target for each in render.review("HEAD", project=project) if each.differences]
+        if changed not in ([], [f"{chart}-1"]):  # A chart that ignores the value is still built.
+            raise SystemExit("the change shows in another target")
+        reviews += medians(runs, process(review, status=len(changed)))
     for work, times, name, sides, goal in (
         ("Build them again", rebuilds, "helm, on all", 1, "8x"),
         ("`diff --base` there", reviews, "helm, on both sides", 2, "15x"),

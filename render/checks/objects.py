@@ -73,6 +73,7 @@ def schema(wiring: Wiring) -> Iterator[Problem]:
     misspelt or misplaced, or when `--kube-version` is no newer than the table; otherwise it is a warning.
     """
     schemas = Schemas(wiring.by_kind["CustomResourceDefinition"])
+    schemas.sound_parts = wiring.sound_parts
     for document in wiring.documents:
         if document.is_encrypted and document.kind.startswith("ENC["):
             yield Problem(

@@ -218,6 +218,7 @@ def _recipe(context: Context) -> Recipe:
         keeps_going=bool(config.setting("keepGoing").value),
         patches=patches,
         moves=True,
+        sound_parts=context.run.sound_parts,
         cluster_scoped=config.values_of("clusterScoped"),
     )
 

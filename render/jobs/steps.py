@@ -46,6 +46,7 @@ class Recipe(Struct, kw_only=True):
     templated: Collection[Document] = ()
     """These say for themselves which of the bundle's images they want."""
     images_in_text: Collection[str] = ()
+    sound_parts: set[tuple[str, bytes]] = set()
     reports_unused_waivers: bool = True
     unchecked: Collection[str] = ()
     """Checks that need not run, unless they are denied."""
@@ -97,6 +98,7 @@ def run(documents: list[Document], recipe: Recipe) -> Processed:
     held = {mirrored for mirrored, original in originals.items() if recipe.lock.digest_of(original)}
     images = replace(criteria.images, in_text=recipe.images_in_text, held=held)
     wiring = criteria.wire(documents, protected.namespace, unmirrored=originals, own_work=own_work, images=images)
+    wiring.sound_parts = recipe.sound_parts
     findings = []
     if not recipe.lock.is_gathering:  # Or else only the images are wanted.
         record_consent(wiring, request.entries)

@@ -30,6 +30,8 @@ from render.system.digests import Digests
 from render.transform import gitops
 
 _NO_CLUSTER = {"KUBECONFIG": os.devnull, "HELM_KUBECONTEXT": None, "HELM_NAMESPACE": None}
+_SELDOM_COLLECTED = "400"
+"""helm runs for a moment. At Go's usual setting, it spends a sixth of that collecting garbage."""
 _BETWEEN = "\n---\n"
 
 Answer = list[str] | RenderError
@@ -156,7 +158,7 @@ def _answer(call: Call, environment: Map | None = None) -> Answer:
             "--values=-", *helm_values.as_integers(values),
             "--", call.release or description_of(call.chart).name.lower(), programs.operand(call.chart),
             stdin=helm_values.as_file(values),
-            environment=_NO_CLUSTER | (environment or {}),
+            environment=_NO_CLUSTER | {"GOGC": os.environ.get("GOGC", _SELDOM_COLLECTED)} | (environment or {}),
             censor=lambda complaint: censored(complaint, [values]),
         )  # fmt: skip
     except RenderError as error:

@@ -22,6 +22,8 @@ class Run:
         self.digests = Digests()
         self.chart_values: dict[Path, list[Layer]] = {}
         """The files of values that sources name."""
+        self.sound_parts: set[tuple[str, bytes]] = set()
+        """What has passed the schema check for one target need not be checked for the next."""
 
     @cached_property
     def chart_store(self) -> ChartStore:

@@ -143,7 +143,7 @@ class Secrets:
 
 
 def _comments(text: str) -> str:
-    return "\n".join(re.findall(r"(?m)(?:^| )#+ ?(.*)", text))
+    return "\n".join(re.findall(r"#(?<![^ \n]#)#* ?(.*)", text))
 
 
 def _has_secret_object(text: str) -> bool:

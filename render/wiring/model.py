@@ -64,6 +64,8 @@ class Wiring:
         self.waivers = Waivers(waivers, self.documents)
         self.notes: list[str] = []
         """What the checks could not judge."""
+        self.sound_parts: set[tuple[str, bytes]] = set()
+        """Those that have passed the schema check, by shape and content. Workloads repeat most of theirs."""
         self._exposures: dict[tuple[Pod, int], Exposure] = {}
         self._metrics: dict[Pod, list[Exposure]] = {}
         for document in (*self.existing, *self.documents):
