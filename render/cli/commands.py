@@ -74,7 +74,7 @@ def build(arguments: Namespace, terminal: Terminal) -> int:
         terminal.say(f"Wrote {objects} of {count(len(built), 'target')} to {arguments.output}")
     if len(built) < len(written):
         earlier = sum(each.earlier_remarks for each in written)
-        hint = f"; --force builds them, and repeats their {count(earlier, 'remark')}" if earlier else ""
+        hint = f"; --force shows their warnings and notes again ({earlier})" if earlier else ""
         terminal.say(f"{count(len(written) - len(built), 'target')} unchanged in {arguments.output}{hint}")
     return _left_open(list(dict.fromkeys(finding for each in written for finding in each.refused)), terminal)
 

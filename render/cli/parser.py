@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from render.cli import flags
-from render.errors import RenderError, suggest
+from render.errors import RenderError, closest, suggest
 from render.options import commands as options
 from render.version import __version__
 
@@ -20,8 +20,8 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         word = message.partition("unrecognized arguments: ")[2].partition(" ")[0].partition("=")[0]
-        hint = suggest(word, self._option_string_actions) if word.startswith("--") else ""
-        raise RenderError(message, hint if hint.startswith("did you") else f"see `{self.prog} --help`")
+        meant = closest(word, self._option_string_actions, 0.8) if word.startswith("--") else None
+        raise RenderError(message, f"did you mean {meant!r}?" if meant else f"see `{self.prog} --help`")
 
 
 def _manifests(command: _Parser) -> None:

@@ -1,6 +1,7 @@
 """Comparing targets with the same project at another git revision. Only those whose inputs differ are built."""
 
 from render.compare.review import Review, review
+from render.errors import RenderError
 from render.jobs.build import build
 from render.jobs.runner import Runner, naming
 from render.jobs.test import masks_of
@@ -29,8 +30,13 @@ def against(runner: Runner, project: Project, wanted: list[str], overrides: Over
         def side(target: Target | None) -> Result:
             if target is None:
                 return Result([], Wiring([]), [])
-            with naming(target, len(names) > 1):
-                return build(target, runner.run).result
+            try:
+                with naming(target, len(names) > 1):
+                    return build(target, runner.run).result
+            except RenderError as error:
+                if target.project is base:
+                    error.fix += f"\n  This is in {revision}, which must build too. Choose a base that does."
+                raise
 
         def job(name: str) -> Review:
             return review(name, side(old.get(name)), side(new.get(name)), masks_of(new[name]) if name in new else [])

@@ -71,18 +71,7 @@ class Charts:
 
     def _ask(self, pool: ThreadPoolExecutor, asking: dict[Any, dict[str, Call]], scratch: Path) -> None:
         firsts = {key: next(iter(by_target.values())) for key, by_target in asking.items()}
-        copies: dict[bytes, Path | None] = {}
-        runs, in_doubt = {}, []
-        for key, call in firsts.items():
-            if not self._varying_functions(call):
-                runs[key] = pool.submit(_answer, call)
-                continue
-            if (digest := self._digests.of(call.chart)) not in copies:
-                copies[digest] = self._with_tripwires(call.chart, scratch / f"{len(copies)}.tgz")
-            if (copy := copies[digest]) and not tripwire.varying_functions(_texts_of(call.values.data)):
-                runs[key] = pool.submit(_answer, replace(call, chart=copy))
-            in_doubt.append(key)
-
+        runs, in_doubt = self._first_runs(pool, firsts, scratch)
         again = {}
         for key in in_doubt:
             if key not in runs or isinstance(runs[key].result(), RenderError):
@@ -100,6 +89,23 @@ class Charts:
             for target, call in by_target.items():
                 own_runs[key, target] = pool.submit(_answer, call) if varies and call is not firsts[key] else runs[key]
         self._answers |= {asked: run.result() for asked, run in own_runs.items()}
+
+    def _first_runs(
+        self, pool: ThreadPoolExecutor, calls: dict[Any, Call], scratch: Path
+    ) -> tuple[dict[Any, Future[Answer]], list[Any]]:
+        """The runs, and the calls that may vary. Those run with tripwires, or not yet if they can have none."""
+        copies: dict[bytes, Path | None] = {}
+        runs, in_doubt = {}, []
+        for key, call in calls.items():
+            if not self._varying_functions(call):
+                runs[key] = pool.submit(_answer, call)
+                continue
+            in_doubt.append(key)
+            if (digest := self._digests.of(call.chart)) not in copies:
+                copies[digest] = self._with_tripwires(call.chart, scratch / f"{len(copies)}.tgz")
+            if (copy := copies[digest]) and not tripwire.varying_functions(_texts_of(call.values.data)):
+                runs[key] = pool.submit(_answer, replace(call, chart=copy))
+        return runs, in_doubt
 
     def _with_tripwires(self, chart: Path, to: Path) -> Path | None:
         with suppress(RenderError, OSError, TarError, EOFError):  # helm says what is wrong with the chart itself.

@@ -11,7 +11,7 @@ from render.yamlio.writer import dump
 
 _MOST_ROUNDS = 8
 _CAUTIONS = {
-    "networkPolicy": "`networkPolicy` is your word that the cluster enforces NetworkPolicies, and that all are here.",
+    "networkPolicy": "Use `networkPolicy` only if the cluster enforces NetworkPolicies, and the input has them all.",
     "namespace": "Change `namespace` to the one that you install into.",
     "waive": "The ports under `waive` STAY OPEN: a waiver closes nothing, and only stops the report.",
 }

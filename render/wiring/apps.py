@@ -23,9 +23,10 @@ _IDLE_PROGRAMS = ("sleep", "tail", "cat", "true", "echo", "pause")
 
 
 def version_of(tag: str) -> Version | None:
-    """None for a tag such as `latest`, which does not say what a node will run."""
+    """None for a tag such as `latest` or `v0.0.0`, which does not say what a node will run."""
     found = re.match(r"v?([0-9]{1,9})\.([0-9]{1,9})(?:\.([0-9]{1,9}))?", tag)
-    return tuple(int(number or 0) for number in found.groups()) if found else None
+    version = tuple(int(number or 0) for number in found.groups()) if found else ()
+    return version if any(version) else None
 
 
 class Versioned(Settings):

@@ -89,3 +89,10 @@ def test_inside_a_hook_of_a_second_work_tree(cli, tmp_path, monkeypatch):
     monkeypatch.chdir("second")
     monkeypatch.setenv("GIT_DIR", str(tmp_path / "first/.git/worktrees/second"))
     assert cli("diff", "--base=HEAD", "-f", "deploy").status == 0
+
+
+def test_an_error_in_the_base_says_so(cli):
+    write(Path(), {"render.yaml": "sources: [a.j2]", "a.j2": "{{ fail('broken') }}"})
+    git("init", "-q"), git("add", "."), git("commit", "-qm", "Start")
+    write(Path(), {"a.j2": stream(workload())})
+    assert "This is in HEAD, which must build too" in cli("diff", "--base=HEAD").err

@@ -91,7 +91,7 @@ def test_only_what_changed_is_built_and_said(two, cli):
     edit("render.yaml", "two", "three")
     assert cli("build", "-o", "out").err.splitlines()[-2:] == [
         "Wrote 2 objects of 1 target to out",
-        "1 target unchanged in out; --force builds them, and repeats their 2 remarks",
+        "1 target unchanged in out; --force shows their warnings and notes again (2)",
     ]
     assert (built(), built(force=True)) == ([], ["a", "b"])
 

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from hashlib import sha256
 from typing import Any
@@ -28,8 +28,9 @@ _UNORDERED = ("kubeletExtraArgs", "extraVolumes", "env")
 _EKS_ANYWHERE_POLICIES = {"ceb5b780d5eb4c25", "02531a25f9df59ab"}
 """Digests of the audit policies that EKS Anywhere gives a cluster whose file names no policy."""
 
+_BETWEEN = "\n\0\n"
 _NODE = r"\{\{ ds\.meta_data\.hostname \}\}"
-# How EKS Anywhere spells a command, and the same in our words.
+# How EKS Anywhere spells a command, and the same in our words. `\n` stands between two commands.
 _COMMANDS: tuple[tuple[str, Callable[[re.Match[str]], str]], ...] = (
     (r"sudo (systemctl .*)", lambda found: found[1]),
     (r"(cat \S+) >> (\S+)", lambda found: f"{found[1]} >>{found[2]}"),
@@ -56,6 +57,8 @@ _COMMANDS: tuple[tuple[str, Callable[[re.Match[str]], str]], ...] = (
 
 def meaning(node: Any, key: str = "") -> Any:
     """`key` is the one under which the node stands."""
+    if not isinstance(node, list | dict):
+        return node.strip() if key == "caCert" and isinstance(node, str) else node
     if key in ("preKubeadmCommands", "preEtcdadmCommands"):
         return _script(node)
     if key == "etcdadmInstallCommands":
@@ -68,15 +71,11 @@ def meaning(node: Any, key: str = "") -> Any:
         return node
     if key == "extraArgs":
         return _flags(maps(node))
-    if key == "caCert":
-        return str(node).strip()
     if isinstance(node, list):
         items = [meaning(item) for item in node]
         return sorted(items, key=lambda item: string(item, "name")) if key in _UNORDERED else items
-    if isinstance(node, dict):
-        fields = {name: meaning(value, name) for name, value in node.items() if value is not None}
-        return nodes.sparse({name: value for name, value in fields.items() if value != _DEFAULTS.get(name)})
-    return node
+    fields = {name: meaning(value, name) for name, value in node.items()}
+    return nodes.sparse({name: value for name, value in fields.items() if value != _DEFAULTS.get(name)})
 
 
 def _flags(given: list[Map]) -> Map:
@@ -93,11 +92,12 @@ def _file(file: Map) -> Map:
     return {"owner": "root:root", **meaning(file), "content": content}
 
 
-def _script(commands: list[Any]) -> list[str]:
-    script = "\n".join(" ".join(str(each).split()) for each in commands)
+def _script(commands: Iterable[Any]) -> list[str]:
+    script = _BETWEEN + _BETWEEN.join(str(each).strip() for each in commands) + _BETWEEN
     for pattern, ours in _COMMANDS:
-        script = re.sub(f"(?m)^{pattern}$", ours, script)
-    return script.splitlines()
+        however_spaced = pattern.replace(" ", r"\s+").replace(r"\n", _BETWEEN)
+        script = re.sub(f"(?<={_BETWEEN}){however_spaced}(?={_BETWEEN})", ours, script)
+    return [each for each in script.split(_BETWEEN) if each]
 
 
 def _content(path: str, text: str) -> Any:

@@ -5,7 +5,7 @@ Cluster API compares text. A template under a new name, or a command that is spe
 
 from typing import NamedTuple
 
-from render.fields import Map, clone, dig, ensure_map, mapping, string
+from render.fields import Map, clone, dig, ensure_map, mapping, maps, string
 from render.kube.document import Document
 from render.providers.cloudstack_cluster.meaning import meaning, with_our_audit_policy
 from render.providers.cloudstack_cluster.naming import TEMPLATE_KINDS, Names
@@ -39,14 +39,14 @@ class Takeover:
         for document, present in groups:
             if present:
                 self._take_over(document, present)
-        if existing and not any(present for _, present in groups):
+        if existing and groups and not any(present for _, present in groups):
             self.notes.append(f"`existing` lacks {groups[0][0]}, so this is built as a new cluster")
 
     def refuse_edits(self) -> None:
         """For when the templates have their final names."""
         for document in (each for each in self._ours.values() if each.kind in TEMPLATE_KINDS):
             present = self._twin(document)
-            if present and _changed(document.data["spec"], present.data.get("spec")):
+            if present and _changed(document.data["spec"], mapping(present.data, "spec")):
                 cause = "it is in the cluster with other content, and an edit to a template reaches no machine"
                 raise document.error(cause, "raise `revision`, or drop it")
 
@@ -117,8 +117,8 @@ def _is_untainted(config: Map) -> list[bool]:
     ]
 
 
-def _changed(ours: Map, theirs: Map | None) -> list[str]:
-    return _differing(meaning(ours), meaning(theirs or {}))
+def _changed(ours: Map, theirs: Map) -> list[str]:
+    return _differing(meaning(ours), meaning(theirs))
 
 
 def _differing(ours: Map, theirs: Map) -> list[str]:
@@ -127,7 +127,7 @@ def _differing(ours: Map, theirs: Map) -> list[str]:
     for key in {**ours, **theirs}:
         mine, other = ours.get(key), theirs.get(key)
         if key == "files":
-            mine, other = ({string(file, "path"): [file] for file in side or ()} for side in (mine, other))
+            mine, other = ({string(file, "path"): [file] for file in maps(side)} for side in (mine, other))
         if isinstance(mine, dict) and isinstance(other, dict):
             names += (name if key == "files" else f"{key}.{name}" for name in _differing(mine, other))
         elif mine != other:
