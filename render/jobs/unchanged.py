@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from render.errors import RenderError
-from render.fields import everything
+from render.jobs import guessing
 from render.jobs.criteria import waivers_of
 from render.manifests import output
 from render.manifests.marks import Index, read_index
@@ -22,7 +22,6 @@ from render.project.file import Target
 from render.project.run import Run
 from render.project.sources import charts_of, fetch_charts
 from render.project.values import Unread
-from render.secrets import origins
 from render.system import plugins, programs, sops
 from render.system.files import peek
 from render.version import __version__
@@ -72,7 +71,7 @@ class Stamps:
         """Empty where the next run must build the target again."""
         if not fingerprint.has_one(context.target) or result.refused or contents.must_be_ignored:
             return ""
-        if _would_help_to_guess_a_secret(context, result, contents):
+        if guessing.would_be_helped(context, result, contents.files):
             return ""
         return self._stamp(context, contents.index)
 
@@ -80,7 +79,8 @@ class Stamps:
         target = context.target
         waivers = [(each.has_ended, each.quiet) for each in waivers_of(target.settings, target.is_shared)]
         is_encrypted = target.settings.setting("encrypt").value == "sops"
-        tools = [self._code, self._helm if context.charts else "", sops.rules(target.folder) if is_encrypted else ""]
+        readers = sops.rules(target.folder, self._root / target.name) if is_encrypted else None
+        tools = [self._code, self._helm if context.charts else "", readers]
         left_over = [each.cause for each in context.unread() if each.users == 1]  # A new one deserves its note.
         return fingerprint.digest([fingerprint.parts(context), waivers, left_over, tools, index.lines()]).hex()
 
@@ -106,18 +106,3 @@ def _code_of(package: str) -> bytes:
             folders[:] = sorted(set(folders) - {"__pycache__", "shipped"})  # Only a wheel has providers' files here.
             paths += (f"{folder}/{name}" for name in sorted(names) if not name.startswith("."))
     return fingerprint.digest([peek(path) for path in paths])
-
-
-def _would_help_to_guess_a_secret(context: Context, result: Result, contents: output.Contents) -> bool:
-    """With a digest, guesses can be tried offline. That matters for a secret which the files themselves do not show."""
-    secrets = origins.reaching_a_secret(result.documents, result.values) | origins.named_passwords(result.values)
-    secrets |= origins.decrypted(result.documents, result.values)
-    if not secrets:
-        return False
-    finder = origins.finder_of(secrets)
-    nodes = (holder[key] for holder, key in everything(fingerprint.parts(context)))
-    leaves = "\n".join(str(each) for each in nodes if not isinstance(each, dict | list))
-    if not (digested := set(finder.found_in(leaves))):
-        return False
-    shown = set(finder.found_in(b"\n".join(contents.files.values()).decode()))
-    return any(each & digested and not each & shown for each in map(origins.spellings, secrets))

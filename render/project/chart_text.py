@@ -1,20 +1,20 @@
 """What a Helm chart's text shows. It reads no key, and calls no function, that it never mentions."""
 
 import io
-import os
 import re
 import tarfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from render import settings
 from render.errors import RenderError, closest
-from render.fields import Map, format_path
+from render.fields import Map, fingerprint, format_path
 from render.limits import MAX_BYTES
-from render.project import tripwire
+from render.project import chart_folder, tripwire
 from render.project.values import Layer
 from render.system import files
 from render.yamlio.scalars import as_text
@@ -48,12 +48,16 @@ class ChartText:
     def _files(self) -> dict[str, bytes]:
         if not self._chart.is_dir():
             return dict(_files_in(files.peek(self._chart) or b""))
-        return {os.path.relpath(path, self._chart): files.peek(path) or b"" for path in files.walk(self._chart, ("",))}
+        return chart_folder.read(self._chart)
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Equal for charts that give helm the same files."""
+        return sha256(fingerprint(self._files) if self._chart.is_dir() else files.peek(self._chart) or b"").digest()
 
     @cached_property
     def _defaults(self) -> str:
-        found = files.peek(self._chart / "values.yaml") if self._chart.is_dir() else self._files.get("values.yaml")
-        return (found or b"").decode(errors="replace")
+        return self._files.get("values.yaml", b"").decode(errors="replace")
 
     @cached_property
     def _declared(self) -> set[str]:
@@ -95,7 +99,7 @@ class ChartText:
                 yield (*parent, key), meant
 
     def _mentions(self, key: str) -> bool:
-        """Most keys are in the defaults, and then no other file need be read."""
+        """Most keys are in the defaults, which are quicker to search."""
         word = re.compile(rf"{re.escape(key)}(?![\w-])")
         return bool(word.search(self._defaults) or word.search(self._text))
 

@@ -46,6 +46,7 @@ class Context:
         """That of the source being read, if it has its own."""
         self.values = Values(target.layers)
         self.values_read = {path for layer in target.layers for path in layer.reads}
+        self.read_by_templates: set[tuple[str, ...]] = set()
         self.charts: list[tuple[SourceEntry, Call]] = []
         self.inputs: list[list[Input]] = []
         """What each source and each patch has given."""
@@ -145,5 +146,6 @@ class Context:
         if namespace not in self._variables:
             self._variables[namespace] = standard(self.values.data, self.bundle, self.name, namespace)
         output = self._engines[root].output(template, {**self._variables[namespace], **variables})
-        self.values_read |= self._engines[root].reads(template)
+        self.read_by_templates |= self._engines[root].reads(template)
+        self.values_read |= self.read_by_templates
         return output

@@ -80,4 +80,4 @@ def _content(given: Input, run: Run) -> Any:
     values: Any = call.values.data
     if any(layer.decrypted for layer in call.values.layers):  # The ciphertext tells as much, and helps no guess.
         values = [layer.source.text if layer.decrypted and layer.source else layer.data for layer in call.values.layers]
-    return [run.digests.of(call.chart).hex(), call.release, call.flags, values]
+    return [run.charts.text_of(call.chart).digest.hex(), call.release, call.flags, values]

@@ -26,7 +26,6 @@ from render.project.chart_calls import Call
 from render.project.chart_text import ChartText, ValuePath, description_of
 from render.project.entries import SourceEntry
 from render.system import programs
-from render.system.digests import Digests
 from render.transform import gitops
 
 _NO_CLUSTER = {"KUBECONFIG": os.devnull, "HELM_KUBECONTEXT": None, "HELM_NAMESPACE": None}
@@ -44,17 +43,17 @@ class Charts:
     Targets that ask the same share one answer, unless the chart makes values at random.
     """
 
-    def __init__(self, digests: Digests) -> None:
-        self._digests = digests
+    def __init__(self) -> None:
         self._answers: dict[tuple[Any, str], Answer] = {}
         """By what was asked, and for which target."""
         self._unequal_runs: dict[Any, tuple[list[str], list[str]]] = {}
         """The first two answers, where they differ. Any other differs from at least one of them."""
-        self._texts: dict[bytes, ChartText] = {}
+        self._texts: dict[Path | bytes, ChartText] = {}
+        """By path, and by digest, so that equal charts share one."""
         self._parsed: dict[str, bytes] = {}
 
     def key(self, call: Call) -> Any:
-        return self._digests.of(call.chart), fingerprint([call.release, call.flags, call.values.data])
+        return self.text_of(call.chart).digest, fingerprint([call.release, call.flags, call.values.data])
 
     def prepare(self, calls: Iterable[Call], workers: int) -> None:
         """Run helm for many calls at once, before any of them is needed."""
@@ -101,7 +100,7 @@ class Charts:
                 runs[key] = pool.submit(_answer, call)
                 continue
             in_doubt.append(key)
-            if (digest := self._digests.of(call.chart)) not in copies:
+            if (digest := self.text_of(call.chart).digest) not in copies:
                 copies[digest] = self._with_tripwires(call.chart, scratch / f"{len(copies)}.tgz")
             if (copy := copies[digest]) and not tripwire.varying_functions(_texts_of(call.values.data)):
                 runs[key] = pool.submit(_answer, replace(call, chart=copy))
@@ -109,7 +108,7 @@ class Charts:
 
     def _with_tripwires(self, chart: Path, to: Path) -> Path | None:
         with suppress(RenderError, OSError, TarError, EOFError):  # helm says what is wrong with the chart itself.
-            if changed := tripwire.rigged(self._text_of(chart).varying_files):
+            if changed := tripwire.rigged(self.text_of(chart).varying_files):
                 return tripwire.copy(chart, changed, to)
         return None
 
@@ -128,7 +127,7 @@ class Charts:
 
     def values_read(self, call: Call, entry: SourceEntry, values: Map) -> set[ValuePath]:
         """Which of the target's values the chart may read. A misspelling among its own is refused."""
-        text = self._text_of(call.chart)
+        text = self.text_of(call.chart)
         for layer in call.own:
             text.refuse_misspellings(layer)
         key = tuple(filter(None, entry.settings.values_key.split(".")))
@@ -137,15 +136,16 @@ class Charts:
 
     def _varying_functions(self, call: Call) -> set[str]:
         try:
-            texts = [*self._text_of(call.chart).varying_files.values(), _texts_of(call.values.data)]
+            texts = [*self.text_of(call.chart).varying_files.values(), _texts_of(call.values.data)]
             return set().union(*map(tripwire.varying_functions, texts))
         except RenderError:  # The first run reports it.
             return set()
 
-    def _text_of(self, chart: Path) -> ChartText:
-        if (digest := self._digests.of(chart)) not in self._texts:
-            self._texts[digest] = ChartText(chart)
-        return self._texts[digest]
+    def text_of(self, chart: Path) -> ChartText:
+        if chart not in self._texts:
+            text = ChartText(chart)
+            self._texts[chart] = self._texts.setdefault(text.digest, text)
+        return self._texts[chart]
 
 
 def _texts_of(values: Map) -> str:

@@ -35,4 +35,4 @@ class Run:
     def charts(self) -> Charts:
         from render.project.helm import Charts
 
-        return Charts(self.digests)
+        return Charts()

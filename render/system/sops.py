@@ -42,10 +42,11 @@ def encrypt(text: str, path: Path, project_folder: Path) -> str:
         raise RenderError(f"cannot encrypt {path}: {error.cause}", f"give {config} a rule that covers it") from None
 
 
-def rules(project_folder: Path) -> list[object]:
-    """All that decides for whom a file is encrypted, besides its path."""
-    config = _config_for(project_folder)
-    return [config and peek(config), *map(os.environ.get, _NAME_READERS)]
+def rules(project_folder: Path, folder: Path) -> list[object]:
+    """All that decides for whom the files in a folder are encrypted."""
+    if not (config := _config_for(project_folder)):
+        return []
+    return [peek(config), str(folder.resolve()).removeprefix(f"{config.parent}/"), *map(os.environ.get, _NAME_READERS)]
 
 
 def _config_for(project_folder: Path) -> Path | None:

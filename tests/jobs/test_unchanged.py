@@ -10,7 +10,7 @@ import pytest
 import render
 from render.system import plugins
 from render.yamlio.writer import dump
-from tests.objects import secret, snapshot_of, stream, workload, write
+from tests.objects import secret, snapshot_of, stream, thing, workload, write
 
 KINDS_OF_CHANGE = 16
 
@@ -161,3 +161,32 @@ def test_a_password_that_the_files_do_not_show_is_not_digested(two):
     assert "fingerprint" not in Path("out/a/.render-files").read_text()
     edit("chart/templates/a.yaml", "sha256sum ", "")
     assert (built(**options), built(**options)) == (["a", "b"], [])
+
+
+def test_a_value_from_the_caller_that_a_chart_hashes_is_not_digested(two):
+    write(Path(), {"chart/templates/a.yaml": stream(secret(k="{{ sha256sum .Values.word }}"))})
+    assert [built(values={"word": "Zq8x1"}) for _ in range(2)] == [["a", "b"]] * 2
+    write(Path(), {"chart/values.yaml": "word: a"})
+    assert [built(values={"tag": "shown"}) for _ in range(2)] == [["a", "b"], []]
+
+
+@pytest.mark.parametrize(
+    ("path", "counts"),
+    [
+        ("a.bak", False),
+        ("deep/a.bak", False),
+        ("notes/a", False),
+        ("top/a.md", False),
+        ("top/b/a.md", True),
+        ("b/notes", True),
+    ],
+)
+def test_only_the_files_that_helm_reads_count(two, path, counts):
+    names = stream(
+        thing("v1", "ConfigMap", "names") | {"data": {"all": "{{ range $name, $_ := .Files }}{{ $name }} {{ end }}"}}
+    )
+    write(Path("chart"), {".helmignore": "# Notes.\n*.bak\nnotes/\n/top/*.md\n", "templates/names.yaml": names})
+    built()
+    write(Path("chart"), {path: "a"}), Path("chart/empty").mkdir()
+    assert bool(built()) is counts
+    assert (path in render.build("a").to_yaml()) is counts

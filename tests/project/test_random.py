@@ -106,9 +106,12 @@ def test_a_call_that_is_not_reached_costs_no_second_run(shop, helm_runs, is_pack
         ('tpl "{{ randAlpha 20 }}" .', "", {}),
         ("tpl .Values.key .", 'key: "{{ randAlpha 20 }}"', {}),
         ("tpl .Values.key .", "key: a", {"key": "{{ randAlpha 20 }}"}),
+        ('tpl (.Files.Get ".env") .', "", {}),
     ],
 )
 def test_a_call_in_a_text_for_tpl_is_still_found(shop, action, defaults, values):
     template = SELDOM.replace("  text:", "  key: {{ " + action + " }}\n  text:")
     write(shop, {"chart/templates/all.yaml": template, "chart/values.yaml": defaults})
+    if ".env" in action:
+        write(shop, {"chart/.env": "{{ randAlpha 20 }}"})
     assert [each.check for each in render.build(sources=["chart"], values=values).findings] == ["chart-random"]

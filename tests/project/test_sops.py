@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -129,3 +130,10 @@ def test_a_decrypted_value_that_a_template_writes_is_not_digested():
     write(Path(), {"a.j2": template, "render.yaml": "sources: [a.j2]\nvaluesFiles: [a.sops.yaml]\nencrypt: sops\n"})
     render.write("out")
     assert "fingerprint" not in Path("out/default/.render-files").read_text()
+
+
+def test_a_copy_in_a_folder_with_other_readers_is_encrypted_again():
+    rules = f"creation_rules: [{{path_regex: ^live/, age: {new_key('other')}}}, {{age: {new_key('third')}}}]"
+    write(Path(), {"render.yaml": Path("render.yaml").read_text() + "encrypt: sops\n", ".sops.yaml": rules})
+    render.write("out"), shutil.copytree("out", "live")
+    assert [render.write(each)[0].is_unchanged for each in ("out", "live")] == [True, False]
