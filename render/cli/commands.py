@@ -60,7 +60,7 @@ def build(arguments: Namespace, terminal: Terminal) -> int:
         result = runner.build_one(targets)
         terminal.write(result.to_yaml())
         terminal.say(*_remarks(result.findings, result.notes))
-        if targets[0].settings.setting("encrypt").value == "sops":
+        if targets[0].is_encrypted:
             terminal.note("Secrets are encrypted only with -o; this stream has their plain text")
         return _left_open(result.refused, terminal)
 

@@ -144,8 +144,6 @@ def _without_equals(olds: list[Document], news: list[Document], masks: Masks) ->
             unmatched.append(old)
     return unmatched, [new for twins in waiting.values() for new in twins]
 
-    return old.source.text == new.source.text and old.is_as_written and new.is_as_written
-
 
 def _explain(
     about: Callable[..., Difference], old: Document, new: Document, schemas: Schemas, secrets: Secrets

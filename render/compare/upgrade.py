@@ -9,7 +9,8 @@ from typing import Literal
 from msgspec import Struct
 
 from render.compare import immutable, recreating
-from render.fields import Map, dig, mapping, maps, same, string
+from render.fields import Map, dig, mapping, same, string
+from render.kube.conditions import has_condition
 from render.kube.document import Document
 from render.kube.kinds import apply_rank, is_built_in
 from render.kube.schema.shapes import Schemas
@@ -45,9 +46,7 @@ class Step(Struct, frozen=True):
             is_seen = status.get("observedGeneration") == dig(live, "metadata", "generation")
             if not is_seen or status.get("updatedReplicas") != status.get("replicas"):
                 return False
-        return any(
-            each.get("type") == self.condition and each.get("status") == "True" for each in maps(status, "conditions")
-        )
+        return has_condition(live, self.condition, "True")
 
     def __str__(self) -> str:
         return f"{self.action} {self.kind} {f'{self.namespace}/{self.name}'.removeprefix('/')}: {self.reason}"

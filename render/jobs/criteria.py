@@ -15,6 +15,7 @@ from render.kube.field_patterns import FieldPattern
 from render.kube.payload import Variant
 from render.kube.schema.served import Minor, minor_of
 from render.manifests import inputs
+from render.options.existing import read_existing
 from render.options.sections import Composed, Item, Section
 from render.protect import earlier
 from render.protect.plan import Entry
@@ -46,8 +47,7 @@ class Criteria(Struct, frozen=True):
         fields = settings.parsed("imageFields", FieldPattern.parse)
         images = ImageSettings(fields, list(settings.merged("mirrors").values()))
         namespace = settings.setting("namespace").value or ""
-        with settings.setting("existing").blaming():
-            existing = [each for path in settings.paths("existing") for each in inputs.read_dump(path)]
+        existing = read_existing(settings)
         return cls(namespace, settings.values_of("apps"), waivers, deny, minor, images, variant, existing)
 
     def wire(self, documents: list[Document], namespace: str, **options: Any) -> Wiring:

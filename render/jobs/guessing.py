@@ -19,7 +19,7 @@ def would_be_helped(context: Context, result: Result, files: dict[str, bytes]) -
     if _a_template_reads_what_was_decrypted(context) or any(map(has_plain_values, context.existing)):
         return True
     secrets = [each for each in result.documents if has_plain_values(each)]
-    if context.target.settings.setting("encrypt").value == "sops":
+    if context.target.is_encrypted:
         from_files = {each.name for inputs in context.inputs for each in inputs}
         if any(each.source.file in from_files for each in secrets):
             return True

@@ -78,8 +78,7 @@ class Stamps:
     def _stamp(self, context: Context, index: Index) -> str:
         target = context.target
         waivers = [(each.has_ended, each.quiet) for each in waivers_of(target.settings, target.is_shared)]
-        is_encrypted = target.settings.setting("encrypt").value == "sops"
-        readers = sops.rules(target.folder, self._root / target.name) if is_encrypted else None
+        readers = sops.rules(target.folder, self._root / target.name) if target.is_encrypted else None
         tools = [self._code, self._helm if context.charts else "", readers]
         left_over = [each.cause for each in context.unread() if each.users == 1]  # A new one deserves its note.
         return fingerprint.digest([fingerprint.parts(context), waivers, left_over, tools, index.lines()]).hex()

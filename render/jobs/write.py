@@ -49,7 +49,7 @@ def write(runner: Runner, targets: list[Target], root: Path, force: bool = False
         written = Written(target.name, len(result.documents), result.findings, result.notes, result.refused)
         if errors(result.findings):
             return _Done(written, None, sources)
-        sops_from = target.folder if target.settings.setting("encrypt").value == "sops" else None
+        sops_from = target.folder if target.is_encrypted else None
         contents = output.contents_of(root, owner, result, sops_from)
         contents.index.stamp = stamps.for_a_build(built.context, result, contents)
         return _Done(written, output.stage(root, owner, contents, sources, result.notes), sources)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from render.fields import maps
+from render.kube.conditions import has_condition
 from render.live.asking import has_answered
 from render.live.routes import Answer
 from render.wiring import Pod, Wiring
@@ -91,8 +91,7 @@ def _of_a_known_port(
 
 
 def _is_down(pod: Pod) -> bool:
-    conditions = maps(pod.template, "status", "conditions")
-    return any((each.get("type"), each.get("status")) == ("Ready", "False") for each in conditions)
+    return has_condition(pod.template, "Ready", "False")
 
 
 def _path(answer: Answer) -> str:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from render.errors import RenderError
 from render.fields import Map, canonical, dig, mapping, maps, string
+from render.kube.conditions import has_condition
 from render.kube.document import Document
 from render.kube.workloads import workload_of
 from render.live.cluster import Cluster, Denied
@@ -110,8 +111,7 @@ def _pods(cluster: Cluster, namespace: str) -> list[list[Document]]:
 
 
 def _is_ready(pod: Document) -> bool:
-    conditions = {each.get("type"): each.get("status") for each in maps(pod.data, "status", "conditions")}
-    return conditions.get("Ready") == "True" and "deletionTimestamp" not in pod.metadata
+    return has_condition(pod.data, "Ready", "True") and "deletionTimestamp" not in pod.metadata
 
 
 def _document(version: str, kind: str, data: Map) -> Document:

@@ -83,7 +83,7 @@ def contents_of(root: Path, owner: Owner, result: Result, sops_from: Path | None
     if origins.decrypted([], result.values):
         # A chart may have encoded or hashed a value on its way into a Secret, so every Secret counts.
         finder = origins.finder_of(origins.decrypted(documents, result.values, is_strict=False))
-        holding = [path for path, data in files.items() if finder.hidden(data.decode()) != data.decode()]
+        holding = [path for path, data in files.items() if finder.hidden(content := data.decode()) != content]
         must_be_ignored = [*plain_secrets, *holding]
     checksums = {path: _checksum(data) for path, data in files.items()}
     index = Index(owner, checksums, private, len(documents), len(result.findings) + len(result.notes))

@@ -68,6 +68,10 @@ class ChartText:
         """Those that name a function whose result varies. With none, two runs cannot differ."""
         return {name: text for name, text in _texts_in(self._files.items()) if tripwire.varying_functions(text)}
 
+    @cached_property
+    def varying_functions(self) -> set[str]:
+        return set().union(*map(tripwire.varying_functions, self.varying_files.values()))
+
     def reads(self, values: Map) -> set[ValuePath]:
         """The paths that the chart may read, each with all below it."""
         misspelt, declared = dict(self._misspellings(values, ())), self._declared

@@ -15,7 +15,7 @@ from render.image.mirrors import Mirrors
 from render.image.pinning import Pins
 from render.kube import names, stream
 from render.kube.document import Document
-from render.manifests import inputs
+from render.options.existing import read_existing
 from render.project.run import Run
 from render.project.values import Unread, Values
 from render.system.download import is_url, shown
@@ -86,8 +86,7 @@ class Context:
     @cached_property
     def existing(self) -> list[Document]:
         """The objects that the target says are in the cluster already."""
-        with self.target.settings.setting("existing").blaming():
-            return [each for path in self.target.settings.paths("existing") for each in inputs.read_dump(path)]
+        return read_existing(self.target.settings)
 
     def bundle_for(self, kube_version: str | float | None) -> Bundle:
         """The entry for one version of Kubernetes, where the bundle has several; or else, with a note, the newest."""

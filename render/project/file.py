@@ -101,6 +101,10 @@ class Target(Struct, dict=True):
         return self.project.path.parent if self.project else Path()
 
     @property
+    def is_encrypted(self) -> bool:
+        return bool(self.settings.setting("encrypt").value == "sops")
+
+    @property
     def lock(self) -> LockFile | None:
         return self.project.lock if self.project else None
 

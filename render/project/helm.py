@@ -136,8 +136,7 @@ class Charts:
 
     def _varying_functions(self, call: Call) -> set[str]:
         try:
-            texts = [*self.text_of(call.chart).varying_files.values(), _texts_of(call.values.data)]
-            return set().union(*map(tripwire.varying_functions, texts))
+            return self.text_of(call.chart).varying_functions | tripwire.varying_functions(_texts_of(call.values.data))
         except RenderError:  # The first run reports it.
             return set()
 

@@ -86,21 +86,20 @@ def served_paths(wiring: Wiring, pod: Pod, port: int) -> list[str]:
     app, proxy = pod.server_of(port), pod.proxy_for(port)
     ports = {port, *(each.port for each in pod.listeners if each.container is proxy)}
     paths = [_metrics_path(wiring, pod, app)]
-    if (
-        app
-        and (
-            prefix := (app.flag("web-route-prefix") or re.sub(r"^\w+://[^/]*", "", app.flag("web-external-url"))).strip(
-                "/"
-            )
-        )
-        and "$" not in prefix
-    ):
+    prefix = _route_prefix(app) if app else ""
+    if prefix and "$" not in prefix:
         paths.append(f"/{prefix}{paths[0]}")
     paths += [string(each.endpoint, "path") for each in wiring.scrapes[pod] if each.port in ports]
     paths += [string(each.annotations, "prometheus.io/path") for each in annotated(wiring, pod) if each.ports & ports]
     if app and (socket := app.socket_on(port)):
         paths += socket.row.paths
     return list(dict.fromkeys(url_path(path) for path in paths if path))
+
+
+def _route_prefix(app: Container) -> str:
+    """As for Prometheus, it defaults to the path of the external URL."""
+    external_path = re.sub(r"^\w+://[^/]*", "", app.flag("web-external-url"))
+    return (app.flag("web-route-prefix") or external_path).strip("/")
 
 
 def hinted_ports(wiring: Wiring, pod: Pod) -> set[int]:

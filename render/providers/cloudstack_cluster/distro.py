@@ -11,8 +11,6 @@ from render.providers import Context
 from render.providers.cloudstack_cluster.cluster_file import ClusterFile
 from render.yamlio.scalars import as_text
 
-_PULLED_BY_KUBEADM = ("kube-controller-manager-image", "kube-scheduler-image", "kube-proxy-image", "pause-image")
-
 
 class Distro(Struct, frozen=True):
     """What an EKS Distro release pins."""

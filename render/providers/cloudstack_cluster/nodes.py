@@ -142,7 +142,6 @@ def bare_key(key: str) -> str:
 
 
 def users(machine: Machine) -> list[Map]:
-
     return [
         sparse(
             {
